@@ -1,0 +1,7 @@
+"""Settings, read from the environment; one module a topic."""
+
+from config.settings._api import *  # noqa: F403
+from config.settings._auth import *  # noqa: F403
+from config.settings._base import *  # noqa: F403
+from config.settings._endpoint import *  # noqa: F403
+from config.settings._esa import *  # noqa: F403

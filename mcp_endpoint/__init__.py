@@ -1,0 +1,3 @@
+from mcp_endpoint._scopes import scope_allows
+
+__all__ = ["scope_allows"]

@@ -1,0 +1,8 @@
+from collections.abc import Iterable
+
+
+def scope_allows(granted: Iterable[str], needed: str) -> bool:
+    """Whether `granted` covers `needed`: `write` implies `read`, and `x:write` implies `x:read`."""
+    prefix, colon, level = needed.rpartition(":")
+    covering = {needed, f"{prefix}{colon}write"} if level == "read" else {needed}
+    return not covering.isdisjoint(granted)

@@ -1,0 +1,29 @@
+import pytest
+from django.contrib.auth.models import Group, User
+
+
+def _member(name, group):
+    user = User.objects.create_user(name, password=f"{name}-password", is_staff=True)
+    user.groups.add(Group.objects.get(name=group))
+    return user
+
+
+@pytest.fixture
+def viewer(db):
+    return _member("viewer", "Viewer")
+
+
+@pytest.fixture
+def clerk(db):
+    return _member("clerk", "Clerk")
+
+
+@pytest.fixture
+def manager(db):
+    return _member("manager", "Manager")
+
+
+@pytest.fixture
+def outsider(db):
+    """Can sign in, and has no permission."""
+    return User.objects.create_user("outsider", password="outsider-password")
