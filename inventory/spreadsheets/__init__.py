@@ -1,0 +1,1 @@
+"""Import and export of stock as CSV, TSV and xlsx."""
