@@ -1,0 +1,84 @@
+"""DRF authentication by bearer token. Each class accepts only the tokens of its own audience."""
+
+from typing import Any
+
+from oauth2_provider.contrib.rest_framework import OAuth2Authentication
+from oauth2_provider.settings import oauth2_settings
+from oauth2_provider.www_authenticate import build_bearer_challenge
+from rest_framework.exceptions import AuthenticationFailed
+
+from mcp_endpoint.oauth._addresses import AUDIENCES, mcp_url, resource_metadata_url
+from mcp_endpoint.oauth._token_lookup import find_token
+
+__all__ = ["APITokenAuthentication", "MCPTokenAuthentication"]
+
+
+class _AudienceAuthentication(OAuth2Authentication):
+    """Reads only the `Authorization` header, so it takes a DRF or a plain Django request."""
+
+    wrong_audience: str
+
+    def get_audiences(self) -> set[str]:
+        raise NotImplementedError
+
+    def get_resource_metadata_url(self) -> str | None:
+        return None
+
+    def authenticate(self, request: Any) -> tuple[Any, Any] | None:
+        secret = _bearer_token(request)
+        if secret is None:
+            return None
+        token = find_token(secret)
+        if token is None or not self._is_usable(token, request):
+            raise AuthenticationFailed("The token is unknown or has been revoked. Sign in again.")
+        if token.is_expired():
+            raise AuthenticationFailed("The token has expired. Refresh it, or get a new one.")
+        if self.get_audiences().isdisjoint(token.resource):
+            raise AuthenticationFailed(self.wrong_audience)
+        return token.user, token
+
+    def authenticate_header(self, request: Any) -> str:
+        """The challenge for a 401. It names every scope: some hosts cannot step up later."""
+        error = {} if _bearer_token(request) is None else {"error": "invalid_token"}
+        return self._challenge(request, **error, scope=" ".join(oauth2_settings.SCOPES))
+
+    def insufficient_scope_header(self, request: Any, scope: str) -> str:
+        """The challenge for a 403. It repeats the token's scopes, so that a step-up loses none."""
+        token = find_token(_bearer_token(request) or "")
+        scopes = dict.fromkeys([*(token.scope.split() if token else ()), *scope.split()])
+        return self._challenge(request, error="insufficient_scope", scope=" ".join(scopes))
+
+    def _challenge(self, request: Any, **parameters: str) -> str:
+        return build_bearer_challenge(
+            request, parameters, resource_metadata_url=self.get_resource_metadata_url()
+        )
+
+    def _is_usable(self, token: Any, request: Any) -> bool:
+        application = token.application
+        return token.user.is_active and (application is None or application.is_usable(request))
+
+
+class MCPTokenAuthentication(_AudienceAuthentication):
+    """Accepts tokens from the OAuth flow, and personal tokens made for `/mcp`."""
+
+    wrong_audience = "The token is not for this MCP server. Sign in again, or use mcp_token."
+
+    def get_audiences(self) -> set[str]:
+        return {AUDIENCES["mcp"], mcp_url()}
+
+    def get_resource_metadata_url(self) -> str:
+        return resource_metadata_url()
+
+
+class APITokenAuthentication(_AudienceAuthentication):
+    """Accepts personal tokens made for the REST API."""
+
+    wrong_audience = "The token is not for the REST API. Make one with api_token."
+
+    def get_audiences(self) -> set[str]:
+        return {AUDIENCES["api"]}
+
+
+def _bearer_token(request: Any) -> str | None:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None

@@ -1,0 +1,6 @@
+from mcp_endpoint.oauth.management._token_command import TokenCommand
+
+
+class Command(TokenCommand):
+    help = "Print a new bearer token for the REST API. It cannot be shown again."
+    audience = "api"

@@ -1,0 +1,6 @@
+from mcp_endpoint.oauth.management._token_command import TokenCommand
+
+
+class Command(TokenCommand):
+    help = "Print a new bearer token for /mcp. It cannot be shown again."
+    audience = "mcp"
