@@ -1,8 +1,33 @@
-import os
+"""`manage.py` in a checkout, `inventory-mcp` once installed."""
 
+import os
+import sys
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
 
 def main() -> None:
+    argv = sys.argv.copy()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    execute_from_command_line()
+    # Any command takes --demo. It decides where the data is, so it is read before the settings.
+    if "--demo" in argv:
+        argv.remove("--demo")
+        os.environ["INVENTORY_DEMO"] = "1"
+    os.environ["INVENTORY_PROCESS"] = "server" if argv[1:2] == ["mcp_stdio"] else "command"
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 (Django would put off a bad setting's error)
+        execute_from_command_line(argv)
+    except (ImproperlyConfigured, OperationalError) as error:
+        if "--traceback" in argv:
+            raise
+        sys.exit(_one_line(error))
+
+
+def _one_line(error: Exception) -> str:
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, OperationalError):
+        return f"The database failed: {cause}. Check DATABASE_URL, and that `migrate` has run."
+    return cause

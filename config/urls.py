@@ -1,7 +1,14 @@
 from django.contrib import admin
 from django.urls import include, path
+from django.views.generic import RedirectView
+
+from config.health import healthz
 
 urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("i18n/", include("django.conf.urls.i18n")),
+    path("healthz", healthz),
+    path("healthz/", healthz),
     path("", include("mcp_endpoint.urls")),
     path("", include("inventory.esa.urls")),
     path("api/v1/", include("inventory.api.urls")),

@@ -3,5 +3,8 @@
 from config.settings._api import *  # noqa: F403
 from config.settings._auth import *  # noqa: F403
 from config.settings._base import *  # noqa: F403
+from config.settings._celery import *  # noqa: F403
 from config.settings._endpoint import *  # noqa: F403
 from config.settings._esa import *  # noqa: F403
+from config.settings._logging import *  # noqa: F403
+from config.settings._web import *  # noqa: F403

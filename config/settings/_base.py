@@ -1,34 +1,74 @@
-from pathlib import Path
+import os
+from typing import Any
+from zoneinfo import ZoneInfo
 
 import environ
 
+from config.settings import _environment
+from config.settings._database import database
+from config.settings._environment import read
+
 env = environ.Env()
 
-DATA_DIR = Path(env.str("INVENTORY_DATA_DIR", "data")).resolve()
-DATA_DIR.mkdir(parents=True, exist_ok=True)
-SECRET_KEY = env.str("SECRET_KEY")
-PUBLIC_URL = env.str("PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
-REDIS_URL = env.str("REDIS_URL", "")
-IMPORT_ENCODING = env.str("IMPORT_ENCODING", "utf-8")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
-ROOT_URLCONF = "config.urls"
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
-LANGUAGE_CODE = env.str("LANGUAGE_CODE", "en")
-LANGUAGES = [("en", "English"), ("ja", "日本語")]
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-STATIC_URL = "/static/"
+# The demo has a folder of its own, and ignores every setting that points at real data.
+DEMO = read("INVENTORY_DEMO", "0", _environment.flag, "1 or 0")
+DATA_ROOT = _environment.data_root()
+DATA_DIR = DATA_ROOT / "demo" if DEMO else DATA_ROOT
+_environment.prepare(DATA_DIR)
 
-DATABASES = {"default": env.db("DATABASE_URL", f"sqlite:///{DATA_DIR / 'inventory.sqlite3'}")}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+SECRET_KEY = (not DEMO and os.environ.get("SECRET_KEY")) or _environment.stored_secret(
+    DATA_DIR / "secret_key"
+)
+
+# `serve` notes its address here, so that a token made by another command is good for it.
+SERVED_URL_FILE = DATA_DIR / "served_url"
+PUBLIC_URL = read(
+    "PUBLIC_URL",
+    (SERVED_URL_FILE.exists() and SERVED_URL_FILE.read_text()) or "http://127.0.0.1:8000",
+    _environment.origin,
+    "an http or https address without a path, like https://stock.example.com",
+)
+REDIS_URL = (
+    "" if DEMO else read("REDIS_URL", "", _environment.redis_url, "like redis://host:6379/0")
+)
+
+TIME_ZONE = read("TIME_ZONE", "UTC", ZoneInfo, "a zone name like Asia/Tokyo").key
+LANGUAGES = [("en", "English"), ("ja", "日本語")]
+LANGUAGE_CODE = read(
+    "LANGUAGE_CODE", "en", _environment.one_of("en", "en-us", "en-gb", "ja", "ja-jp"), "en or ja"
+)
+IMPORT_ENCODING = read("IMPORT_ENCODING", "utf-8", _environment.encoding, "an encoding like cp932")
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES = {
+    "default": database(
+        DATA_DIR, embedded=DEMO, for_command=os.environ.get("INVENTORY_PROCESS") == "command"
+    )
+}
+
+CACHES: dict[str, dict[str, Any]] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "inventory",
+        "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
     }
+    if REDIS_URL
+    else {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": str(DATA_DIR / "cache"),
+        "OPTIONS": {"MAX_ENTRIES": 2000},
+    }
+}
+
+# Other settings modules add their own entries to these three.
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
 
 INSTALLED_APPS = [
+    "config",
     "inventory",
     "inventory.esa",
+    "inventory.spreadsheets",
     "mcp_endpoint.oauth",
     "mcp_endpoint",
     "django.contrib.admin",
@@ -45,6 +85,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "config.middleware.ProxyMiddleware",
+    "config.middleware.RequestLogMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -53,18 +95,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-]
-
-TEMPLATES = [
-    {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "APP_DIRS": True,
-        "OPTIONS": {
-            "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
-            ]
-        },
-    }
+    # Sync only, and so placed last: under ASGI all of the above then run in one hop to a thread,
+    # not two hops each.
+    "whitenoise.middleware.WhiteNoiseMiddleware",
 ]

@@ -1,0 +1,83 @@
+import logging
+import re
+import secrets
+import time
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.request import split_domain_port
+
+from config.logs import request_id
+
+logger = logging.getLogger("config.requests")
+
+GetResponse = Callable[[HttpRequest], HttpResponse]
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+
+
+class ProxyMiddleware:
+    """Show the rest of the stack the request as the client made it, to PUBLIC_URL."""
+
+    def __init__(self, get_response: GetResponse) -> None:
+        self.get_response = get_response
+        self.public = urlsplit(settings.PUBLIC_URL)
+        self.proxies = settings.PROXY_COUNT
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        meta = request.META
+        # Removed even without a proxy: DRF's throttles would believe whatever a client wrote.
+        forwarded = meta.pop("HTTP_X_FORWARDED_FOR", "").split(",")
+        if 0 < self.proxies <= len(forwarded) and forwarded[-self.proxies]:
+            meta["REMOTE_ADDR"] = forwarded[-self.proxies].strip()
+        if self.public.scheme == "https":
+            # A proxy left at its defaults sends no scheme, and the Host that it connected to.
+            meta.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+            if split_domain_port(meta.get("HTTP_HOST", ""))[0] in settings.ALLOWED_HOSTS:
+                meta["HTTP_HOST"] = self.public.netloc
+        return self.get_response(request)
+
+
+class RequestLogMiddleware:
+    """Give each request an id (`request.request_id`, `X-Request-ID`) and one line in the log."""
+
+    def __init__(self, get_response: GetResponse) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        started = time.perf_counter()
+        current = request.META.get("HTTP_X_REQUEST_ID", "")
+        if not _REQUEST_ID.fullmatch(current):
+            current = secrets.token_hex(8)
+        request.request_id = current  # type: ignore[attr-defined]
+        token = request_id.set(current)
+        try:
+            response = self.get_response(request)
+            response["X-Request-ID"] = current
+            _log(request, response.status_code, time.perf_counter() - started)
+            return response
+        finally:
+            request_id.reset(token)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError):
+            return None
+        logger.error("The database failed", exc_info=error)
+        detail = "The database is busy or out of reach. Try again in a moment."
+        return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
+
+
+def _log(request: HttpRequest, status: int, seconds: float) -> None:
+    routine = status < 400 and request.path.startswith(("/healthz", "/static/"))
+    # The query string is left out: it can hold an authorization code.
+    fields = {
+        "method": request.method,
+        "path": request.path,
+        "status": status,
+        "ms": round(seconds * 1000, 1),
+        "client": request.META.get("REMOTE_ADDR"),
+    }
+    level = logging.DEBUG if routine else logging.INFO
+    logger.log(level, "%(method)s %(path)s %(status)s %(ms)s ms", fields, extra=fields)

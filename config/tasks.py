@@ -1,0 +1,21 @@
+from celery import shared_task, signals
+from django.core.cache import cache
+from django.core.management import call_command
+
+HEARTBEAT_KEY = "worker-heartbeat"
+
+
+@shared_task
+def heartbeat() -> None:
+    """Leave proof, for /healthz, that beat, the broker and a worker are all at work."""
+    cache.set(HEARTBEAT_KEY, True, timeout=45)
+
+
+@signals.worker_ready.connect
+def send_first_heartbeat(**kwargs: object) -> None:
+    heartbeat.delay()
+
+
+@shared_task
+def clear_sessions() -> None:
+    call_command("clearsessions")
