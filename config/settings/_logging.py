@@ -6,7 +6,7 @@ LOG_LEVEL = read(
     "LOG_LEVEL",
     "INFO",
     one_of("DEBUG", "INFO", "WARNING", "ERROR"),
-    "debug, info, warning or error",,
+    "debug, info, warning or error",
 )
 LOG_FORMAT = read(
     "LOG_FORMAT", "text" if sys.stderr.isatty() else "json", one_of("text", "json"), "text or json"
