@@ -1,0 +1,26 @@
+"""The stock model. Read it freely; change stock only through `inventory.ledger`."""
+
+from ._catalog import Alias, Barcode, Item, Location, lookup_key
+from ._history import Action, Change, Movement, Submission, Via
+from ._quantity import MAX_QUANTITY, ExactSum, QuantityField, format_quantity, to_quantity
+from ._stock import Balance, Hold
+
+__all__ = [
+    "MAX_QUANTITY",
+    "Action",
+    "Alias",
+    "Balance",
+    "Barcode",
+    "Change",
+    "ExactSum",
+    "Hold",
+    "Item",
+    "Location",
+    "Movement",
+    "QuantityField",
+    "Submission",
+    "Via",
+    "format_quantity",
+    "lookup_key",
+    "to_quantity",
+]
