@@ -8,6 +8,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
+from config.serving._address import default_public_url
+
 
 def main() -> None:
     argv = sys.argv.copy()
@@ -17,6 +19,8 @@ def main() -> None:
         argv.remove("--demo")
         os.environ["INVENTORY_DEMO"] = "1"
     os.environ["INVENTORY_PROCESS"] = "server" if argv[1:2] == ["mcp_stdio"] else "command"
+    if argv[1:2] == ["serve"] and not os.environ.get("PUBLIC_URL"):
+        os.environ["PUBLIC_URL"] = default_public_url(argv[2:])
     try:
         settings.INSTALLED_APPS  # noqa: B018 (Django would put off a bad setting's error)
         execute_from_command_line(argv)
@@ -24,6 +28,8 @@ def main() -> None:
         if "--traceback" in argv:
             raise
         sys.exit(_one_line(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _one_line(error: Exception) -> str:

@@ -31,6 +31,7 @@ PUBLIC_URL = read(
 REDIS_URL = (
     "" if DEMO else read("REDIS_URL", "", _environment.redis_url, "like redis://host:6379/0")
 )
+REDIS_PREFIX = os.environ.get("REDIS_PREFIX") or "inventory"
 
 TIME_ZONE = read("TIME_ZONE", "UTC", ZoneInfo, "a zone name like Asia/Tokyo").key
 LANGUAGES = [("en", "English"), ("ja", "日本語")]
@@ -50,7 +51,7 @@ CACHES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": REDIS_URL,
-        "KEY_PREFIX": "inventory",
+        "KEY_PREFIX": REDIS_PREFIX,
         "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
     }
     if REDIS_URL

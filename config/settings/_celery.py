@@ -1,12 +1,12 @@
 from typing import Any
 
-from config.settings._base import CELERY_BEAT_SCHEDULE, DATA_DIR, REDIS_URL, TIME_ZONE
+from config.settings._base import CELERY_BEAT_SCHEDULE, DATA_DIR, REDIS_PREFIX, REDIS_URL, TIME_ZONE
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "global_keyprefix": "inventory:",
+        "global_keyprefix": f"{REDIS_PREFIX}:",
         "socket_connect_timeout": 0.5,
         "socket_timeout": 2,
         # For publishing. Workers reconnect by the CELERY_BROKER_CONNECTION_* settings.

@@ -29,6 +29,9 @@ def _parse(url: str) -> dict[str, Any]:
     settings = environ.Env.db_url_config(url)
     if settings.get("NAME") in (None, "", ":memory:"):
         raise ValueError(url)
+    # Processes started in different folders would each get a file of their own.
+    if settings["ENGINE"] == SQLITE and not Path(settings["NAME"]).is_absolute():
+        raise ValueError(url)
     return settings
 
 

@@ -1,0 +1,74 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from config.serving import _address, _processes, _welcome
+from config.serving._supervisor import StartupError, Supervisor
+from config.settings._environment import PROJECT_ROOT
+
+
+class Command(BaseCommand):
+    help = "Migrate, then run the web server, the Celery workers and beat until stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        _address.add_arguments(parser)
+        parser.add_argument(
+            "--demo", action="store_true", help="Serve a demo shop, kept apart from real data."
+        )
+        parser.add_argument("--workers", type=int, default=1, help="Web processes (1).")
+        parser.add_argument("--asgi", action="store_true", help="Serve ASGI instead of WSGI.")
+        parser.add_argument("--no-migrate", action="store_true", help="Leave the schema alone.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["demo"] and not settings.DEMO:
+            raise CommandError("Spell out --demo, and run it with manage.py or inventory-mcp.")
+        if options["workers"] < 1:
+            raise CommandError("--workers must be 1 or more.")
+        parts = options["only"] or _address.PARTS
+        address = _address.Address(options["host"], options["port"])
+        serves_web = "web" in parts
+        if serves_web and (obstacle := address.obstacle()):
+            raise CommandError(obstacle)
+        self._prepare_database(migrate=not options["no_migrate"])
+
+        commands: dict[str, list[str]] = {}
+        welcome = []
+        if serves_web:
+            settings.SERVED_URL_FILE.write_text(settings.PUBLIC_URL)
+            welcome = [*_welcome.addresses(address), *self._first_steps()]
+            commands |= _processes.web(address, workers=options["workers"], asgi=options["asgi"])
+        if "worker" in parts:
+            commands |= _processes.workers()
+        if "beat" in parts:
+            commands |= _processes.beat()
+        connection.close()
+
+        with Supervisor(commands, _processes.environment(), PROJECT_ROOT) as supervisor:
+            try:
+                if supervisor.wait_until(lambda: not serves_web or address.answers()):
+                    self._say("\n".join(["", *welcome, "", _welcome.READY]))
+            except StartupError as error:
+                raise CommandError(error) from None
+            supervisor.run()
+
+    def _prepare_database(self, *, migrate: bool) -> None:
+        executor = MigrationExecutor(connection)
+        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if pending and not migrate:
+            raise CommandError("The database is not up to date. Run `migrate` first.")
+        if pending:
+            self._say("Preparing the database...")
+        # Also with nothing pending: a start may have been cut short before the groups were made.
+        if migrate:
+            call_command("migrate", interactive=False, verbosity=0)
+
+    def _first_steps(self) -> Iterable[str]:
+        return _welcome.next_steps()
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()

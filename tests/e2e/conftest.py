@@ -1,0 +1,58 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.servers import Product, services_available
+
+QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def _products(tmp_path_factory):
+    with ExitStack() as stack:
+
+        def make(**options):
+            wanted = any(options.get(name) for name in ("services", "postgres", "redis"))
+            if wanted and not services_available():
+                pytest.skip("needs DATABASE_URL (PostgreSQL) and REDIS_URL")
+            return stack.enter_context(Product(tmp_path_factory.mktemp("product"), **options))
+
+        yield make
+
+
+@pytest.fixture
+def make_product(tmp_path_factory):
+    """Takes Product's options; everything started is stopped after the test."""
+    yield from _products(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def make_module_product(tmp_path_factory):
+    """The same, for a server that a module's tests share."""
+    yield from _products(tmp_path_factory)
+
+
+# Not for the whole session: Playwright keeps an event loop running in this thread, beside which
+# asyncio.run() and the ORM refuse to work.
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert path, "These tests need chromium on PATH."
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(locale="en-US") as context:
+        yield context.new_page()
