@@ -46,4 +46,9 @@ CELERY_BEAT_SCHEDULE |= {
     "clear-sessions": {"task": "config.tasks.clear_sessions", "schedule": 24 * 3600},
     "prune-endpoint": {"task": "mcp_endpoint.tasks.prune", "schedule": 24 * 3600},
     "sweep-imports": {"task": "inventory.spreadsheets.tasks.sweep", "schedule": 60},
+    "warm-summary": {
+        "task": "inventory.tasks.warm_summary",
+        "schedule": 10,
+        "options": {"expires": 10},
+    },
 }

@@ -1,0 +1,63 @@
+"""What is totalled, as SQL over one row that both databases understand. `@` stands for the row."""
+
+from typing import NamedTuple
+
+PLACES = 4  # Of a stored quantity.
+_LIMB = 5
+
+_SHORTFALL = "(@.reorder_point - @.sellable + @.reserved - @.on_order)"
+_STEP = f"coalesce(nullif(@.reorder_quantity, 0), @.pack_size, {10**PLACES})"
+# The fewest reorder quantities (else packs, else units) that lift an item above its reorder point.
+SUGGESTED_QUANTITY = f"(({_SHORTFALL} / {_STEP} + 1) * {_STEP})"
+
+
+class Term(NamedTuple):
+    """Each row adds `amount * 10 ** exponent` to a measure."""
+
+    measure: str
+    exponent: int
+    amount: str
+    location: str = "0"
+
+    def values(self, row: str, sign: str = "") -> str:
+        sql = f"'{self.measure}', {self.location}, {self.exponent}, {sign}({self.amount})"
+        return sql.replace("@", row)
+
+
+def _when(condition: str, amount: str = "1") -> str:
+    return f"CASE WHEN {condition} THEN {amount} ELSE 0 END"
+
+
+def _cost(measure: str, condition: str, quantity: str) -> list[Term]:
+    """Long multiplication, since a quantity times a cost can overflow SQLite's integers."""
+
+    def limbs(number: str) -> list[str]:
+        base = 10**_LIMB
+        return [f"({number} % {base})", f"({number} / {base} % {base})", f"({number} / {base**2})"]
+
+    left, right = limbs(quantity), limbs("@.unit_cost")
+    terms = []
+    for column in range(5):
+        amount = " + ".join(
+            f"{left[i]} * {right[column - i]}" for i in range(3) if 0 <= column - i < 3
+        )
+        exponent = column * _LIMB - 2 * PLACES
+        terms.append(Term(measure, exponent, _when(f"{condition} AND @.unit_cost > 0", amount)))
+    return terms
+
+
+TERMS = {
+    "inventory_item": [
+        Term("items", 0, "1"),
+        Term("active_items", 0, _when("@.active")),
+        Term("items_in_stock", 0, _when("@.on_hand > 0")),
+        Term("uncosted_items", 0, _when("@.on_hand > 0 AND @.unit_cost IS NULL")),
+        Term("units", -PLACES, "@.on_hand"),
+        *_cost("value", "@.on_hand > 0", "@.on_hand"),
+        Term("reorder_items", 0, _when("@.needs_reorder")),
+        Term("reorder_uncosted_items", 0, _when("@.needs_reorder AND @.unit_cost IS NULL")),
+        Term("reorder_units", -PLACES, _when("@.needs_reorder", SUGGESTED_QUANTITY)),
+        *_cost("reorder_cost", "@.needs_reorder", SUGGESTED_QUANTITY),
+    ],
+    "inventory_balance": [Term("units", -PLACES, "@.quantity", "@.location_id")],
+}
