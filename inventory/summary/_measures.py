@@ -2,25 +2,36 @@
 
 from typing import NamedTuple
 
+from django.db.models.expressions import RawSQL
+
+from inventory.models import QuantityField
+
 PLACES = 4  # Of a stored quantity.
 _LIMB = 5
 
 _SHORTFALL = "(@.reorder_point - @.sellable + @.reserved - @.on_order)"
 _STEP = f"coalesce(nullif(@.reorder_quantity, 0), @.pack_size, {10**PLACES})"
-# The fewest reorder quantities (else packs, else units) that lift an item above its reorder point.
-SUGGESTED_QUANTITY = f"(({_SHORTFALL} / {_STEP} + 1) * {_STEP})"
+_SUGGESTED = f"(({_SHORTFALL} / {_STEP} + 1) * {_STEP})"
+
+
+def suggested_quantity() -> RawSQL:
+    """The fewest reorder quantities (else packs, else units) that lift an item above its point.
+
+    For a queryset of items that need reordering.
+    """
+    return RawSQL(_SUGGESTED.replace("@", "inventory_item"), [], QuantityField())
 
 
 class Term(NamedTuple):
-    """Each row adds `amount * 10 ** exponent` to a measure."""
+    """Each row adds `amount * 10 ** exponent` to a measure, or to one subject of it."""
 
     measure: str
     exponent: int
     amount: str
-    location: str = "0"
+    subject: str = "''"
 
     def values(self, row: str, sign: str = "") -> str:
-        sql = f"'{self.measure}', {self.location}, {self.exponent}, {sign}({self.amount})"
+        sql = f"'{self.measure}', {self.subject}, {self.exponent}, {sign}({self.amount})"
         return sql.replace("@", row)
 
 
@@ -56,8 +67,10 @@ TERMS = {
         *_cost("value", "@.on_hand > 0", "@.on_hand"),
         Term("reorder_items", 0, _when("@.needs_reorder")),
         Term("reorder_uncosted_items", 0, _when("@.needs_reorder AND @.unit_cost IS NULL")),
-        Term("reorder_units", -PLACES, _when("@.needs_reorder", SUGGESTED_QUANTITY)),
-        *_cost("reorder_cost", "@.needs_reorder", SUGGESTED_QUANTITY),
+        Term("reorder_units", -PLACES, _when("@.needs_reorder", _SUGGESTED)),
+        *_cost("reorder_cost", "@.needs_reorder", _SUGGESTED),
+        Term("category", 0, "1", "@.category"),
+        Term("supplier", 0, "1", "@.supplier"),
     ],
-    "inventory_balance": [Term("units", -PLACES, "@.quantity", "@.location_id")],
+    "inventory_balance": [Term("location", -PLACES, "@.quantity", "CAST(@.location_id AS text)")],
 }

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, fields
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from django.db import connection
 from django.utils import timezone
@@ -45,7 +45,7 @@ def totals() -> Totals:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT measure, exponent, sum(amount) FROM inventory_total_now"
-            " WHERE location_id = 0 GROUP BY measure, exponent"
+            f" WHERE measure IN {tuple(field.name for field in fields(Totals))} GROUP BY 1, 2"
         )
         for measure, exponent, amount in cursor.fetchall():
             scaled[measure] += int(amount) * 10 ** (exponent + places)
@@ -56,13 +56,24 @@ def totals() -> Totals:
     return Totals(**figures)
 
 
+def values_in_use(field: Literal["category", "supplier"]) -> list[str]:
+    """The categories or suppliers that items have, sorted, without the blank one."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT subject FROM inventory_total_now WHERE measure = %s AND subject <> ''"
+            " GROUP BY subject HAVING sum(amount) > 0",
+            [field],
+        )
+        return sorted(subject for (subject,) in cursor.fetchall())
+
+
 def summary() -> Summary:
     as_of = timezone.localtime().replace(microsecond=0)
     with connection.cursor() as cursor:
         cursor.execute(
             """SELECT code, name, units FROM (
-                SELECT location_id, sum(amount) AS units FROM inventory_total_now
-                WHERE location_id > 0 GROUP BY location_id ORDER BY 2 DESC, 1 LIMIT %s
+                SELECT CAST(subject AS bigint) AS location_id, sum(amount) AS units FROM inventory_total_now
+                WHERE measure = 'location' GROUP BY subject ORDER BY 2 DESC, 1 LIMIT %s
             ) AS largest JOIN inventory_location ON id = location_id
             WHERE units > 0 ORDER BY units DESC, id""",
             [LARGEST_LOCATIONS],

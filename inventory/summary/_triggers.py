@@ -13,8 +13,8 @@ from inventory._derived import install
 
 from ._measures import TERMS
 
-_KEY = "location_id, measure, exponent"
-_COLUMNS = "measure, location_id, exponent, amount"
+_KEY = "measure, subject, exponent"
+_COLUMNS = "measure, subject, exponent, amount"
 _ADD = f"ON CONFLICT ({_KEY}) DO UPDATE SET amount = inventory_total.amount + excluded.amount"
 _ROWS = {"insert": {"new": ""}, "update": {"new": "", "old": "-"}, "delete": {"old": "-"}}
 _FOLD_EVERY = 500  # Changes, so that reading stays quick with no worker running.
@@ -25,8 +25,8 @@ def install_totals(using: str, **kwargs: Any) -> None:
     triggers = _sqlite() if connections[using].vendor == "sqlite" else _postgresql()
     fill = [
         f"""INSERT INTO inventory_total ({_COLUMNS})
-        SELECT '{term.measure}', {term.location} AS place, {term.exponent}, sum({term.amount})
-        FROM {table} GROUP BY place""".replace("@", table)
+        SELECT '{term.measure}', {term.subject} AS subject, {term.exponent}, sum({term.amount})
+        FROM {table} GROUP BY 2""".replace("@", table)
         for table, terms in TERMS.items()
         for term in terms
     ]
@@ -34,7 +34,7 @@ def install_totals(using: str, **kwargs: Any) -> None:
         "DROP VIEW IF EXISTS inventory_total_now",
         "DROP TABLE IF EXISTS inventory_total",
         f"""CREATE TABLE inventory_total (
-            measure text, location_id bigint, exponent integer, amount numeric,
+            measure text, subject text, exponent integer, amount numeric,
             PRIMARY KEY ({_KEY}))""",
     ]
     install(connections[using], "totals", [*tables, *triggers, *fill])
@@ -76,7 +76,7 @@ def _postgresql() -> list[str]:
             IF pg_try_advisory_xact_lock('inventory_total'::regclass::bigint) THEN
                 WITH moved AS (DELETE FROM inventory_total_change RETURNING *)
                 INSERT INTO inventory_total ({_COLUMNS})
-                SELECT measure, location_id, exponent, sum(amount) FROM moved
+                SELECT measure, subject, exponent, sum(amount) FROM moved
                 GROUP BY {_KEY} {_ADD};
             END IF;
         END $$""",
@@ -97,7 +97,7 @@ def _postgresql() -> list[str]:
                 BEGIN
                     WITH added AS (
                         INSERT INTO inventory_total_change ({_COLUMNS})
-                        SELECT term.measure, term.location_id, term.exponent, sum(sign * amount)
+                        SELECT term.measure, term.subject, term.exponent, sum(sign * amount)
                         FROM ({changed}) AS changed, LATERAL (VALUES {values}) AS term ({_COLUMNS})
                         WHERE amount <> 0 GROUP BY 1, 2, 3 HAVING sum(sign * amount) <> 0
                         RETURNING id
