@@ -1,3 +1,0 @@
-from inventory.esa.api._views import PostView, SearchView
-
-__all__ = ["PostView", "SearchView"]
