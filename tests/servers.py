@@ -7,6 +7,7 @@ with Product(folder, services=True, env={"TIME_ZONE": "Asia/Tokyo"}) as product:
 """
 
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -181,6 +182,25 @@ class Server:
     def wait_until_ready(self):
         wait_for(lambda: READY in self.output or self.process.poll() is not None, "serve", 240)
         assert self.process.poll() is None, f"serve ended:\n{self.output}{self.log}"
+
+    def demo_password(self, user):
+        return re.search(rf"^  {user} +(\w+)$", self.output, re.MULTILINE)[1]
+
+    def call(self, token, tool, **arguments):
+        """One plain tools/call; returns the JSON-RPC result."""
+        params = {"name": tool, "arguments": arguments}
+        return self.request(token, "tools/call", params)
+
+    def request(self, token, method, params):
+        headers = {
+            "Authorization": f"Bearer {token}",
+            "Accept": "application/json",
+            "MCP-Protocol-Version": "2025-11-25",
+        }
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        response = httpx2.post(self.mcp_url, json=message, headers=headers, timeout=60)
+        assert "result" in response.json(), response.text
+        return response.json()["result"]
 
     def health(self):
         """The body of /healthz, or {} while nothing answers."""
