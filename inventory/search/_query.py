@@ -70,15 +70,19 @@ def search(query: str, *, limit: int = 10, after: tuple[int, int] | None = None)
     return SearchPage(rows, order[limit - 1] if len(order) > limit else None)
 
 
-def matching(queryset: QuerySet[Any], query: str, *, field: str = "pk") -> QuerySet[Any]:
+def matching(
+    queryset: QuerySet[Any], query: str, *, field: str = "pk", limit: int | None = None
+) -> QuerySet[Any]:
     """Keep the rows whose item contains every word, unranked; a blank query keeps them all.
 
-    `field` names the item on other models: `matching(movements, text, field="item")`.
+    `field` names the item on other models: `matching(movements, text, field="item")`. With
+    `limit`, only the oldest so many items match, and a common word costs no more than a rare one.
     """
     _, words = _parse(query)
     if not words:
         return queryset
-    return queryset.filter(**{f"{field}__in": RawSQL(*matches(words))})
+    ids = matches(words) if limit is None else matches(words, limit=f"{limit:d}")
+    return queryset.filter(**{f"{field}__in": RawSQL(*ids)})
 
 
 def _parse(query: str) -> tuple[str, list[str]]:

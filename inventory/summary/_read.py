@@ -72,7 +72,8 @@ def summary() -> Summary:
     with connection.cursor() as cursor:
         cursor.execute(
             """SELECT code, name, units FROM (
-                SELECT CAST(subject AS bigint) AS location_id, sum(amount) AS units FROM inventory_total_now
+                SELECT CAST(subject AS bigint) AS location_id, sum(amount) AS units
+                FROM inventory_total_now
                 WHERE measure = 'location' GROUP BY subject ORDER BY 2 DESC, 1 LIMIT %s
             ) AS largest JOIN inventory_location ON id = location_id
             WHERE units > 0 ORDER BY units DESC, id""",
