@@ -1,11 +1,42 @@
-from config.settings._base import INSTALLED_APPS
+"""Sign-in, permissions and the OAuth server."""
 
-INSTALLED_APPS += ["oauth2_provider"]
+from django.utils.translation import gettext_lazy as _
+
+# `configure` adds to these in place.
+from config.settings._base import (  # noqa: F401
+    CELERY_BEAT_SCHEDULE,
+    INSTALLED_APPS,
+    MIDDLEWARE,
+    PUBLIC_URL,
+)
+from config.settings._endpoint import MCP_ENDPOINT  # noqa: F401
+from config.settings._environment import flag, read
+from config.settings._web import CSRF_TRUSTED_ORIGINS, SILENCED_SYSTEM_CHECKS  # noqa: F401
+from mcp_endpoint.oauth._settings import configure
+
 AUTHENTICATION_BACKENDS = ["mcp_endpoint.oauth.backends.OneQueryModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "mcp_oauth:sign-in"
+
 OAUTH2_PROVIDER = {
-    "SCOPES": {
-        "inventory:read": "See items, stock levels, history and reports",
-        "inventory:write": "Change stock, reservations and items",
-        "esa:read": "Read your team's esa posts",
-    }
+    "DCR_ENABLED": read("OAUTH_REGISTRATION", "1", flag, "1 or 0"),
+    "CIMD_ENABLED": read("OAUTH_METADATA_DOCUMENTS", "1", flag, "1 or 0"),
+}
+
+configure(
+    globals(),
+    public_url=PUBLIC_URL,
+    scopes={
+        "inventory:read": _("See items, stock levels, history and reports"),
+        "inventory:write": _("Move, count and reserve stock, and edit items"),
+        "esa:read": _("Read your team's esa posts"),
+    },
+)
+
+CELERY_BEAT_SCHEDULE["clean-up-oauth"] = {
+    "task": "mcp_endpoint.oauth.tasks.clean_up",
+    "schedule": 24 * 3600,
 }

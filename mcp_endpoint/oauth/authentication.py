@@ -8,6 +8,7 @@ from oauth2_provider.www_authenticate import build_bearer_challenge
 from rest_framework.exceptions import AuthenticationFailed
 
 from mcp_endpoint.oauth._addresses import AUDIENCES, mcp_url, resource_metadata_url
+from mcp_endpoint.oauth._last_use import note_api_call
 from mcp_endpoint.oauth._token_lookup import find_token
 
 __all__ = ["APITokenAuthentication", "MCPTokenAuthentication"]
@@ -77,6 +78,12 @@ class APITokenAuthentication(_AudienceAuthentication):
 
     def get_audiences(self) -> set[str]:
         return {AUDIENCES["api"]}
+
+    def authenticate(self, request: Any) -> tuple[Any, Any] | None:
+        caller = super().authenticate(request)
+        if caller and caller[1].application:
+            note_api_call(caller[1].application.client_id)
+        return caller
 
 
 def _bearer_token(request: Any) -> str | None:

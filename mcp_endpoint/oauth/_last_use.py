@@ -1,0 +1,42 @@
+"""When a client last called. No call writes to the database for this."""
+
+import logging
+import time
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.apps import apps
+from django.core.cache import cache
+from django.db.models import Max
+from django.utils import timezone
+
+logger = logging.getLogger("mcp_endpoint.oauth")
+
+_NOTE_EVERY_SECONDS = 300
+_KEEP_SECONDS = 366 * 24 * 3600
+
+
+def last_mcp_call(user: Any, client_id: str) -> datetime | None:
+    entries = apps.get_model("mcp_endpoint", "AuditEntry").objects
+    return entries.filter(user=user, client_id=client_id).aggregate(at=Max("at"))["at"]
+
+
+def note_api_call(client_id: str) -> None:
+    """REST calls are not in the audit log, so each process tells the cache now and then."""
+    _note_once(client_id, int(time.time() // _NOTE_EVERY_SECONDS))
+
+
+@lru_cache(maxsize=1024)
+def _note_once(client_id: str, period: int) -> None:
+    try:
+        cache.set(f"mcp_oauth:used:{client_id}", timezone.now(), _KEEP_SECONDS)
+    except Exception:  # Each cache backend has errors of its own.
+        logger.warning("The cache is out of reach, so a token's last use was not noted.")
+
+
+def last_api_call(client_id: str) -> datetime | None:
+    try:
+        return cache.get(f"mcp_oauth:used:{client_id}")
+    except Exception:  # People must be able to revoke a token while the cache is down.
+        return None

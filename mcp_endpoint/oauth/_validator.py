@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.utils import timezone
+from oauth2_provider.models import get_application_model
+from oauth2_provider.oauth2_validators import OAuth2Validator
+from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
+
+from mcp_endpoint._scopes import scope_allows
+from mcp_endpoint.oauth._access import known_scopes
+from mcp_endpoint.oauth._addresses import mcp_url, names_this_server
+from mcp_endpoint.oauth._redirects import validate_redirect_uri
+
+
+def check_resources(resources: list[str], request: Any) -> None:
+    if not all(names_this_server(resource) for resource in resources if resource):
+        raise CustomOAuth2Error(
+            "invalid_target", description=f"The only resource here is {mcp_url()}.", request=request
+        )
+
+
+class Validator(OAuth2Validator):
+    """Every token is for `/mcp` and for an active user. `request` is oauthlib's throughout."""
+
+    def validate_redirect_uri(
+        self, client_id: str, redirect_uri: str, request: Any, *args: Any, **kwargs: Any
+    ) -> bool:
+        return _is_safe(redirect_uri) and request.client.redirect_uri_allowed(redirect_uri)
+
+    def get_default_redirect_uri(self, client_id: str, request: Any, *args: Any) -> str | None:
+        redirect_uri = super().get_default_redirect_uri(client_id, request)
+        return redirect_uri if _is_safe(redirect_uri) else None
+
+    def validate_scopes(
+        self, client_id: str, scopes: list[str], client: Any, request: Any, *args: Any
+    ) -> bool:
+        # Hosts ask for scopes of their own, such as `claudeai` and `offline_access`.
+        request.scopes = known_scopes(scopes) or self.get_default_scopes(client_id, request)
+        return True
+
+    def validate_code(
+        self, client_id: str, code: str, client: Any, request: Any, *args: Any
+    ) -> bool:
+        return super().validate_code(client_id, code, client, request) and request.user.is_active
+
+    def validate_refresh_token(
+        self, refresh_token: str, client: Any, request: Any, *args: Any
+    ) -> bool:
+        return (
+            super().validate_refresh_token(refresh_token, client, request)
+            and request.user.is_active
+            and request.refresh_token_instance.resource == [mcp_url()]
+        )
+
+    def is_within_original_scope(
+        self, request_scopes: list[str], refresh_token: str, request: Any, *args: Any
+    ) -> bool:
+        # A host may refresh with what it first asked for. It gets what the person granted.
+        granted = self.get_original_scopes(refresh_token, request).split()
+        asked = known_scopes(request_scopes) or granted
+        request.scopes = [scope for scope in granted if scope_allows(asked, scope)]
+        return bool(request.scopes)
+
+    def save_bearer_token(self, token: Any, request: Any, *args: Any, **kwargs: Any) -> None:
+        check_resources(
+            [value for key, value in request.decoded_body if key == "resource"], request
+        )
+        request.resource = [mcp_url()]
+        try:
+            super().save_bearer_token(token, request, *args, **kwargs)
+        except ObjectDoesNotExist:
+            # The user disconnected the app during this refresh.
+            raise InvalidGrantError(request=request) from None
+        # The clean-up keeps a client for as long as it is in use.
+        get_application_model().objects.filter(pk=request.client.pk).update(updated=timezone.now())
+
+
+def _is_safe(redirect_uri: str) -> bool:
+    try:
+        validate_redirect_uri(redirect_uri)
+    except ValidationError:
+        return False
+    return True

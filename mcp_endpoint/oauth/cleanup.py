@@ -1,0 +1,29 @@
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from oauth2_provider import models as toolkit
+
+from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
+
+__all__ = ["clean_up"]
+
+_IDLE = timedelta(days=30)
+
+
+def clean_up() -> int:
+    """Delete expired tokens, then clients that nobody uses; return how many clients went.
+
+    Clients that staff registered are kept.
+    """
+    toolkit.clear_expired()
+    model = toolkit.get_application_model()
+    self_registered = [model.RegistrationSource.DCR, model.RegistrationSource.CIMD]
+    unused = model.objects.filter(
+        Q(registration_source__in=self_registered, updated__lt=timezone.now() - _IDLE)
+        | Q(authorization_grant_type=PERSONAL_GRANT),
+        ~Exists(toolkit.get_access_token_model().objects.filter(application=OuterRef("pk"))),
+        ~Exists(toolkit.get_grant_model().objects.filter(application=OuterRef("pk"))),
+    )
+    _, deleted = unused.delete()
+    return deleted.get(model._meta.label, 0)
