@@ -1,3 +1,15 @@
-from django.urls import include, path
+"""Include at the root: `path("", include("mcp_endpoint.urls"))`."""
 
-urlpatterns = [path("", include("mcp_endpoint.oauth.urls"))]
+from django.apps import apps
+from django.urls import URLPattern, URLResolver, include, path
+
+from mcp_endpoint._view import mcp_view
+
+# Both spellings, because APPEND_SLASH would redirect a POST and lose its body.
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("mcp", mcp_view, name="mcp"),
+    path("mcp/", mcp_view),
+]
+
+if apps.is_installed("mcp_endpoint.oauth"):
+    urlpatterns.append(path("", include("mcp_endpoint.oauth.urls")))

@@ -2,6 +2,20 @@ import pytest
 from django.contrib.auth.models import Group, User
 
 
+@pytest.fixture(autouse=True)
+def endpoint_options(settings):
+    """Call it to change MCP_ENDPOINT for one test.
+
+    Audit rows are written at once, and no test inherits another's count of calls.
+    """
+
+    def change(**options):
+        settings.MCP_ENDPOINT = {**settings.MCP_ENDPOINT, **options}
+
+    change(AUDIT_FLUSH_SECONDS=0, RATE_LIMIT=None)
+    return change
+
+
 def _member(name, group):
     user = User.objects.create_user(name, password=f"{name}-password", is_staff=True)
     user.groups.add(Group.objects.get(name=group))

@@ -1,0 +1,106 @@
+"""Turns OpenAPI and pydantic schemas into the plain JSON Schema that every host accepts."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+Schema = dict[str, Any]
+Direction = Literal["input", "output"]
+
+ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
+# Other constraints cost tokens in every conversation, and the view enforces them anyway.
+_INPUT_KEYWORDS = ("description", "enum", "format", "default", "maxItems", "x-mcp-header")
+_USEFUL_FORMATS = ("date", "date-time", "time", "email", "uri", "uuid")
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+
+
+def plain(
+    schema: Schema,
+    direction: Direction,
+    resolve: Callable[[str], Schema],
+    seen: tuple[str, ...] = (),
+) -> Schema:
+    """No references or combinators, a type on every property and `items` on every array.
+
+    An output schema keeps only names and types. Clients reject a result that breaks its schema,
+    and a serializer's constraints describe what it takes, not what is stored.
+    """
+    schema, seen = _merged(schema, resolve, seen)
+    kinds = _types(schema)
+    result: Schema = {"type": kinds[0] if len(kinds) == 1 else kinds}
+    if direction == "input":
+        result |= _input_keywords(schema, nullable="null" in kinds)
+    if "array" in kinds and kinds != ANY_TYPE:
+        result["items"] = plain(schema.get("items", {}), direction, resolve, seen)
+    elif "array" in kinds:
+        result["items"] = {}
+    if "properties" in schema:
+        hidden = "readOnly" if direction == "input" else "writeOnly"
+        result["properties"] = {
+            name: plain(each, direction, resolve, seen)
+            for name, each in schema["properties"].items()
+            if not each.get(hidden)
+        }
+        required = [name for name in schema.get("required", ()) if name in result["properties"]]
+        if required and direction == "input":
+            result["required"] = required
+    return result
+
+
+def _merged(
+    schema: Schema, resolve: Callable[[str], Schema], seen: tuple[str, ...]
+) -> tuple[Schema, tuple[str, ...]]:
+    own = {key: value for key, value in schema.items() if key not in _COMBINATORS}
+    if reference := schema.get("$ref"):
+        if reference in seen:
+            return {"type": "object", **own}, seen
+        target, seen = _merged(resolve(reference), resolve, (*seen, reference))
+        # A model's docstring is written for programmers; the field's own description is kept.
+        return {**target, "description": "", **own}, seen
+    parts = []
+    for part in [*schema.get("allOf", ()), *schema.get("oneOf", ()), *schema.get("anyOf", ())]:
+        merged, part_seen = _merged(part, resolve, seen)
+        parts.append((merged, part_seen))
+    if not parts:
+        return own, seen
+    seen = tuple(dict.fromkeys(name for _, names in parts for name in names))
+    return {**_union([part for part, _ in parts]), **own}, seen
+
+
+_COMBINATORS = ("$ref", "allOf", "oneOf", "anyOf")
+
+
+def _union(parts: list[Schema]) -> Schema:
+    """One schema that admits whatever any of the parts does."""
+    union: Schema = {"type": list(dict.fromkeys(kind for part in parts for kind in _types(part)))}
+    parts = [part for part in parts if _types(part) != ["null"]]
+    if len(parts) == 1:
+        return {**parts[0], **union}
+    if all("enum" in part for part in parts):
+        union["enum"] = [value for part in parts for value in part["enum"]]
+    for name in {name: None for part in parts for name in part.get("properties", ())}:
+        options = [part["properties"][name] for part in parts if name in part.get("properties", ())]
+        union.setdefault("properties", {})[name] = (
+            options[0] if len(options) == 1 else {"anyOf": options}
+        )
+    if items := [part["items"] for part in parts if "items" in part]:
+        union["items"] = {"anyOf": items}
+    return union
+
+
+def _types(schema: Schema) -> list[str]:
+    declared = schema.get("type") or [
+        _JSON_TYPES.get(type(value), "null") for value in schema.get("enum", ())
+    ]
+    kinds = [declared] if isinstance(declared, str) else list(declared) or ANY_TYPE
+    return list(dict.fromkeys([*kinds, "null"] if schema.get("nullable") else kinds))
+
+
+def _input_keywords(schema: Schema, *, nullable: bool) -> Schema:
+    kept = {key: schema[key] for key in _INPUT_KEYWORDS if schema.get(key) not in (None, "", [])}
+    if kept.get("format") not in _USEFUL_FORMATS:
+        kept.pop("format", None)
+    if "description" in kept:
+        kept["description"] = str(kept["description"])
+    if "enum" in kept:
+        kept["enum"] = list(dict.fromkeys([*kept["enum"], None] if nullable else kept["enum"]))
+    return kept

@@ -1,0 +1,61 @@
+"""An event loop for the SDK that runs on the thread of whoever needs it.
+
+The SDK is asynchronous and the ORM is not. A handler awaits `outside_loop(work)`; the loop then
+stops, `work` runs on the same thread as ordinary Django code (with the request's connection and
+transaction), and the loop goes on. No second thread is involved, so nothing contends for the GIL.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Collection, Coroutine
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Loop(asyncio.SelectorEventLoop):
+    def __init__(self) -> None:
+        super().__init__()
+        self.chores: deque[tuple[asyncio.Future[Any], Callable[[], Any]]] = deque()
+
+    def start(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = self.create_task(coroutine)
+        task.add_done_callback(lambda _: self.stop())
+        return task
+
+    def drive(self, until: Callable[[], object]) -> None:
+        """Run until the condition holds. Whatever makes it hold must also call `stop`."""
+        while not until():
+            if not self.chores:
+                self.run_forever()
+                continue
+            future, work = self.chores.popleft()
+            if not future.cancelled():
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+    def turn(self) -> None:
+        """Run what is ready, and wait for nothing."""
+        self.stop()
+        self.run_forever()
+
+    def cancel_tasks(self, keep: Collection[asyncio.Task[Any]] = ()) -> None:
+        while tasks := asyncio.all_tasks(self).difference(keep):
+            for task in tasks:
+                task.cancel()
+            self.drive(self.start(asyncio.wait(tasks)).done)
+
+
+def soon(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Have `work` run outside the loop, whether or not anything waits for it."""
+    loop = cast(Loop, asyncio.get_running_loop())
+    future: asyncio.Future[T] = loop.create_future()
+    loop.chores.append((future, work))
+    loop.stop()
+    return future
+
+
+async def outside_loop(work: Callable[[], T]) -> T:
+    return await soon(work)

@@ -1,0 +1,12 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from mcp_endpoint._pruning import prune
+
+
+class Command(BaseCommand):
+    help = "Delete old audit entries, confirmations and idempotency keys. For cron, without Celery."
+
+    def handle(self, **options: Any) -> None:
+        self.stdout.write(f"Deleted {prune()} rows.")
