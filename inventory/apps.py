@@ -9,6 +9,10 @@ class InventoryConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from inventory import ledger  # noqa: F401 (connects its receivers)
         from inventory._groups import create_groups
+        from inventory.search import install_index
+        from inventory.summary import install_totals
 
-        post_migrate.connect(create_groups, sender=self)
+        for receiver in (create_groups, install_index, install_totals):
+            post_migrate.connect(receiver, sender=self)

@@ -2,7 +2,14 @@
 
 from ._catalog import Alias, Barcode, Item, Location, lookup_key
 from ._history import Action, Change, Movement, Submission, Via
-from ._quantity import MAX_QUANTITY, ExactSum, QuantityField, format_quantity, to_quantity
+from ._quantity import (
+    MAX_QUANTITY,
+    ExactSum,
+    QuantityField,
+    format_quantity,
+    from_scaled,
+    to_quantity,
+)
 from ._stock import Balance, Hold
 
 __all__ = [
@@ -21,6 +28,7 @@ __all__ = [
     "Submission",
     "Via",
     "format_quantity",
+    "from_scaled",
     "lookup_key",
     "to_quantity",
 ]

@@ -1,0 +1,43 @@
+"""A small stockroom for tests of the ledger, the API and the tools."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from inventory import ledger
+from inventory.models import Balance, Item, Location
+
+SYSTEM = ledger.Actor(None, "import")
+
+
+def day(offset):
+    return timezone.localdate() + timedelta(days=offset)
+
+
+def open_stockroom():
+    Location.objects.create(code="A-3", name="Shelf three")
+    Location.objects.create(code="SHOP", name="The shop")
+    Location.objects.create(code="RETURNS", sellable=False)
+    ledger.save_item("BOLT", {"name": "Hex bolt M6", "pack_size": 24}, create=True)
+    ledger.save_item("MILK", {"name": "Oat milk"}, create=True)
+
+
+def move(action, quantity, location=None, *, sku="BOLT", reference="", actor=SYSTEM, **line):
+    line = ledger.Line(action, sku, quantity, location, **line)
+    return ledger.apply([line], actor, reference=reference)
+
+
+def hold(action, quantity, *, sku="BOLT", **options):
+    return ledger.hold(action, [ledger.HoldLine(sku, quantity)], SYSTEM, **options).holds[0]
+
+
+def stock(sku="BOLT"):
+    """Quantities by location, or by "location/lot"."""
+    balances = Balance.objects.filter(item__sku=sku, quantity__gt=0).select_related("location")
+    return {f"{b.location}/{b.lot}".rstrip("/"): b.quantity for b in balances}
+
+
+def totals(sku="BOLT"):
+    """On hand, available, on order."""
+    item = Item.objects.get(sku=sku)
+    return item.on_hand, item.available, item.on_order
