@@ -1,0 +1,126 @@
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from inventory.ledger import Actor
+from inventory.models import Via
+from inventory.spreadsheets import files
+from inventory.spreadsheets.console import working
+from inventory.spreadsheets.files import shown
+
+_LISTED = 20
+
+
+class Command(BaseCommand):
+    help = (
+        "Import items and counts from a CSV, TSV or xlsx file of up to"
+        f" {files.MAX_ROWS:,} rows and {files.MAX_FILE_MB} MB: all of it, or nothing."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("file", metavar="FILE")
+        add("--dry-run", action="store_true", help="Show what would change, and change nothing.")
+        add("--encoding", default="", help="Of a CSV or TSV file. Default: IMPORT_ENCODING.")
+        add(
+            "--map",
+            action="append",
+            default=[],
+            metavar="'HEADER=FIELD'",
+            help="Read a column as a field; 'A+B=name' joins two, and 'HEADER=' ignores one."
+            f" Fields: {', '.join(files.FIELDS)}.",
+        )
+        add(
+            "--sum-duplicates",
+            action="store_true",
+            help="Add up rows of the same item, location and lot.",
+        )
+        add(
+            "--on-conflict",
+            choices=["first", "last"],
+            help="The row that wins when rows of one SKU or lot disagree.",
+        )
+        add("--decimal-mark", choices=["point", "comma"], help="Settles 1,234 and 1.234.")
+        add("--date-order", choices=["dmy", "mdy", "ymd"], help="Settles 03/04/2027.")
+        add("--sheet", default="", help="The sheet to read, of a workbook with several.")
+        add(
+            "--overwrite",
+            action="store_true",
+            help="Import an export even over balances that have moved since.",
+        )
+        add("--user", help="Record the change under this user, who must be allowed to import.")
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        path = Path(given["file"])
+        names = [field.name for field in fields(files.Options)]
+        options = files.Options(**{name: given[name] for name in names if given[name]})
+        with working("Nothing was imported", sys.stderr, given["verbosity"]) as progress:
+            actor = Actor(self._user(given["user"]), via=Via.IMPORT)
+            with path.open("rb") as file:
+                data = file.read(files.MAX_FILE_MB * 2**20 + 1)
+            if given["dry_run"]:
+                report = files.preview_import(data, options, progress)
+            else:
+                reason = f"Import of {shown(path.name)}"
+                report = files.apply_import(data, options, actor, progress, reason=reason)
+        if given["verbosity"]:
+            listed = None if given["verbosity"] > 1 else _LISTED if given["dry_run"] else 0
+            self._print(report, listed)
+            self._say(self._outcome(report, dry_run=given["dry_run"]))
+
+    def _user(self, name: str | None) -> Any:
+        if name is None:
+            return None
+        user = get_user_model().objects.filter(username=name).first()
+        if user is None or not user.has_perm("inventory.import_inventory"):
+            raise CommandError(f"No active user called {name} may import. Name a Manager.")
+        return user
+
+    def _print(self, report: files.Report, listed: int | None) -> None:
+        self._say(f"Rows read: {report.rows:,}")
+        if renamed := [f"{theirs} as {ours}" for theirs, ours in report.columns if theirs != ours]:
+            self._say(f"Columns read: {', '.join(renamed)}")
+        if report.ignored:
+            self._say(f"Columns ignored: {', '.join(report.ignored)}")
+        for note in report.notes:
+            self._say(note)
+        sections: dict[str, tuple[str, list[str]]] = {
+            "new_locations": ("New locations", [shown(code) for code in report.new_locations]),
+            "new_items": (
+                "New items",
+                [
+                    f"{shown(sku)}  {shown(name)}  {shown(rest, 400)}"
+                    for sku, name, rest in report.new_items
+                ],
+            ),
+            "edits": (
+                "Item values changed",
+                ["{}  {}: {} -> {}".format(*map(shown, edit)) for edit in report.edits],
+            ),
+            "recounts": (
+                "Balances changed",
+                ["{}  {}  {}  {} -> {} ({})  {}".format(*map(shown, c)) for c in report.recounts],
+            ),
+        }
+        for key, (title, lines) in sections.items():
+            self._say(f"{title}: {report.totals[key]:,}")
+            for line in lines[:listed]:
+                self._say(f"  {line}".rstrip())
+            if listed != 0 and (more := report.totals[key] - len(lines[:listed])):
+                self._say(f"  and {more:,} more")
+
+    def _outcome(self, report: files.Report, *, dry_run: bool) -> str:
+        if dry_run:
+            return "Dry run: nothing was changed."
+        if report.changes_nothing:
+            return "Nothing to change."
+        return f"Imported as change {report.change_id}." if report.change_id else "Imported."
+
+    def _say(self, line: str) -> None:
+        # A terminal that lacks a character must not turn a finished import into a failure.
+        encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+        self.stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,159 @@
+"""From a file's bytes to its data rows and the columns that matter."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from openpyxl.utils import get_column_letter
+
+from ._columns import Mapping, Row
+from ._delimited import read_delimited
+from ._grid import Grid, too_many_rows
+from ._options import HEADER_WITHIN_ROWS, MAX_FILE_MB, MAX_ROWS, Options, Progress
+from ._problems import Problem, Problems, Refused, ranges, shown
+from ._workbook import read_workbook
+
+_TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?|sum|.+ total|(?:.*[合小総集]\s*)?計", re.I)
+
+
+@dataclass
+class Table:
+    grid: Grid
+    headers: list[str]
+    sources: dict[str, list[int]]
+    numbers: list[int] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def header(self, name: str) -> str:
+        """What the file calls a field."""
+        return "+".join(shown(self.headers[i]) for i in self.sources.get(name, ())) or name
+
+    def cells(self, index: int) -> list[Any]:
+        return [row[index] if index < len(row) else "" for row in self.rows]
+
+    def ignored(self) -> list[str]:
+        used = {index for indexes in self.sources.values() for index in indexes}
+        return [
+            shown(header) or _("%s (no header)") % get_column_letter(index + 1)
+            for index, header in enumerate(self.headers)
+            if index not in used and (header or any(map(_filled, self.cells(index))))
+        ]
+
+
+def read_table(data: bytes, options: Options, problems: Problems, progress: Progress) -> Table:
+    mapping = Mapping(options.map)
+    encoding = options.encoding or settings.IMPORT_ENCODING
+    grid = _read_grid(data, encoding, options.sheet, mapping, progress)
+    if not any(_filled(cell) for row in grid.rows for cell in row):
+        raise Refused(Problem(_("The file is empty.")))
+    index, score = mapping.find_header(grid.rows)
+    if not score:
+        raise _no_header(grid, encoding)
+    headers = [str(cell).strip() for cell in grid.rows[index]]
+    table = Table(grid, headers, mapping.assign(headers, index + 1))
+    _take_rows(table, index)
+    if len(table.rows) > MAX_ROWS:
+        raise too_many_rows()
+    if not table.rows:
+        raise Refused(Problem(_("There are no rows below the header."), rows=[index + 1]))
+    if grid.separator:
+        _drop_shifted_rows(table, problems)
+    table.headers += [""] * (max(map(len, table.rows), default=0) - len(headers))
+    return table
+
+
+def file_too_large() -> Refused:
+    message = _("The file is larger than %s MB. Split it, and import each part.")
+    return Refused(Problem(message % MAX_FILE_MB))
+
+
+def _read_grid(
+    data: bytes, encoding: str, sheet: str, mapping: Mapping, progress: Progress
+) -> Grid:
+    if len(data) > MAX_FILE_MB * 2**20:
+        raise file_too_large()
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, sheet, mapping, progress)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        message = _("This workbook is in the old xls format, or has a password. Save it as xlsx.")
+        raise Refused(Problem(message))
+    return read_delimited(data, encoding, mapping)
+
+
+def _no_header(grid: Grid, encoding: str) -> Refused:
+    first = next(row for row in grid.rows if any(map(_filled, row)))
+    message = _(
+        "None of the first %(rows)s rows is a header with a SKU column. The file starts with:"
+        " %(cells)s. Add a header such as “sku, name, quantity”, or say which column is which."
+    )
+    cells = ", ".join(f"“{shown(cell)}”" for cell in first[:20] if _filled(cell))
+    problems = [Problem(message % {"rows": HEADER_WITHIN_ROWS, "cells": cells}, option="map")]
+    if grid.separator:
+        message = _("If that looks garbled, the file's encoding is not %s.")
+        problems.append(Problem(message % encoding, option="encoding"))
+    return Refused(*problems)
+
+
+def _take_rows(table: Table, header_index: int) -> None:
+    rows = table.grid.rows
+    skipped = [n for n, row in enumerate(rows[:header_index], 1) if any(map(_filled, row))]
+    sku = table.sources["sku"][0]
+    name = table.sources.get("name", [sku])[0]
+    for number, row in enumerate(rows[header_index + 1 :], header_index + 2):
+        if not any(map(_filled, row)):
+            continue
+        identified = sku != name and len(row) > max(sku, name) and row[sku] and row[name]
+        maybe_not_data = not identified or row[sku] in (table.headers[sku], row[name])
+        if maybe_not_data and _is_decoration(table, row, sku, name):
+            skipped.append(number)
+        else:
+            table.numbers.append(number)
+            table.rows.append(row)
+    if skipped:
+        message = _("Rows skipped as titles, totals or repeated headers: %s.")
+        table.notes.append(message % ranges(skipped))
+
+
+def _is_decoration(table: Table, row: Row, sku: int, name: int) -> bool:
+    cells = [str(cell).strip() for cell in row]
+    if cells == table.headers or "".join(cells) == "```":
+        return True
+    cells += [""] * (len(table.headers) - len(cells))
+    labels = [cell for cell in (cells[sku], cells[name]) if cell]
+    if labels:
+        # An export has none, so there an item that is called "Total" is one.
+        is_total = all(_TOTAL.fullmatch(label.rstrip(":：")) for label in labels)
+        return is_total and "exported_at" not in table.sources
+    if any(_TOTAL.fullmatch(cell.rstrip(":：")) for cell in cells):
+        return True
+    # A row of units under the header.
+    return not table.rows and not any(c.isdigit() for cell in cells for c in cell)
+
+
+def _drop_shifted_rows(table: Table, problems: Problems) -> None:
+    """A separator that is not quoted, as in 1,200, moves every later cell one column on."""
+    width = max(index for index, header in enumerate(table.headers) if header) + 1
+    usual = Counter(map(len, table.rows)).most_common(1)[0][0]
+    full = len(table.headers)
+    if max(map(len, table.rows)) <= width:
+        return
+    message = _(
+        "There are more cells than headers. Put quotation marks around a value that contains"
+        " “%s”, or give every column a header."
+    ) % shown(table.grid.separator)
+    kept = []
+    for number, row in zip(table.numbers, table.rows, strict=True):
+        if len(row) > max(usual, full) or any(map(_filled, row[full:])):
+            problems.add(number, "", message)
+        else:
+            kept.append((number, row))
+    table.numbers, table.rows = [number for number, _row in kept], [row for _number, row in kept]
+
+
+def _filled(cell: object) -> bool:
+    # Ctrl-Z ends some files from old Windows programs.
+    return cell != "" and (not isinstance(cell, str) or not (cell.isspace() or cell == "\x1a"))

@@ -1,0 +1,50 @@
+"""What the import and export commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.db import OperationalError
+from tqdm import tqdm
+
+from ._options import Progress
+from ._problems import Refused
+
+_FLAGS = {
+    "encoding": "--encoding NAME",
+    "sheet": "--sheet NAME",
+    "map": "--map 'Their header=field', or --map 'Their header=' to ignore it",
+    "decimal_mark": "--decimal-mark point|comma",
+    "date_order": "--date-order dmy|mdy|ymd",
+    "sum_duplicates": "--sum-duplicates",
+    "on_conflict": "--on-conflict first|last",
+    "overwrite": "--overwrite",
+}
+
+
+@contextmanager
+def working(outcome: str, stream: Any, verbosity: int) -> Iterator[Progress]:
+    """Show a progress bar on a terminal, and tell a failure in a message that starts `outcome`."""
+    hidden = not verbosity or not stream.isatty()
+    with tqdm(file=stream, disable=hidden, leave=False, unit=" rows") as bar:
+        current = ""
+
+        def progress(stage: str, done: int, total: int) -> None:
+            nonlocal current
+            if stage != current:
+                current = stage
+                bar.reset(total)
+                bar.set_description(stage.capitalize())
+            bar.total = total
+            bar.update(done - bar.n)
+
+        try:
+            yield progress
+        except Refused as refusal:
+            lines = [f"{p} ({_FLAGS[p.option]})" if p.option else str(p) for p in refusal.problems]
+            raise CommandError("\n".join([f"{outcome}.", *lines])) from None
+        except OSError as error:
+            raise CommandError(f"{outcome}: {error}") from None
+        except OperationalError as error:
+            raise CommandError(f"{outcome}: the database is busy or not ready ({error}).") from None

@@ -1,0 +1,83 @@
+import io
+import zipfile
+
+import pytest
+from openpyxl import Workbook
+
+from inventory import ledger
+from inventory.models import Balance, Item, Via
+from inventory.spreadsheets import files
+
+ACTOR = ledger.Actor(None, via=Via.IMPORT)
+
+
+def load(content, **options):
+    data = content.encode() if isinstance(content, str) else content
+    return files.apply_import(data, files.Options(**options), ACTOR)
+
+
+def problems(content, **options):
+    before = everything()
+    with pytest.raises(files.Refused) as refusal:
+        load(content, **options)
+    assert everything() == before
+    return list(refusal.value.problems)
+
+
+def problem(content, **options):
+    [only] = problems(content, **options)
+    return only
+
+
+def export(format, **options):
+    file = io.BytesIO()
+    files.write_export(file, format, **options)
+    return file.getvalue()
+
+
+def move(action, sku, quantity, **line):
+    ledger.apply([ledger.Line(action, sku, quantity, **line)], ledger.Actor(None))
+
+
+def stock():
+    """{(sku, location[, lot]): quantity}"""
+    return {
+        tuple(filter(None, (b.item.sku, b.location.code, b.lot))): b.quantity
+        for b in Balance.objects.filter(quantity__gt=0).select_related("item", "location")
+    }
+
+
+def everything():
+    items = {
+        item.sku: [
+            *(getattr(item, name) for name in ledger.ITEM_FIELDS),
+            item.barcode_list,
+            item.alias_list,
+        ]
+        for item in Item.objects.prefetch_related("barcodes", "aliases")
+    }
+    expiries = set(Balance.objects.filter(quantity__gt=0).values_list("lot", "expires_on"))
+    return items, stock(), expiries
+
+
+def workbook(*rows, edit=lambda sheet: None):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    edit(book.active)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def with_sheet_xml(data, edit):
+    """The workbook with its first sheet's XML edited, as another program might have written it."""
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(data)) as source,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        for name in source.namelist():
+            content = source.read(name)
+            target.writestr(name, edit(content) if name.endswith("sheet1.xml") else content)
+    return file.getvalue()
