@@ -41,6 +41,9 @@ def from_exception(exception: Exception) -> CallError:
         return exception
     reference = secrets.token_hex(6)
     logger.error("MCP call failed, reference %s", reference, exc_info=exception)
+    if _is_write_in_read_only(exception):
+        message = f"This read tool tried to write, and was stopped. Reference {reference}."
+        return CallError(message, Outcome.FAILED, status=500, reference=reference)
     if isinstance(exception, OperationalError | InterfaceError):
         message = (
             "The database is busy or out of reach. Send the same call again in a moment: a "
@@ -49,6 +52,12 @@ def from_exception(exception: Exception) -> CallError:
         return CallError(message, Outcome.FAILED, status=503, reference=reference)
     message = f"The server failed unexpectedly. Give its operator the reference {reference}."
     return CallError(message, Outcome.FAILED, status=500, reference=reference)
+
+
+def _is_write_in_read_only(exception: Exception) -> bool:
+    cause = exception.__cause__
+    code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
+    return code in ("SQLITE_READONLY", "25006")
 
 
 def _error_lines(body: Any, path: str) -> Iterator[str]:
