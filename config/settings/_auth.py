@@ -12,7 +12,7 @@ from config.settings._base import (  # noqa: F401
 from config.settings._endpoint import MCP_ENDPOINT  # noqa: F401
 from config.settings._environment import flag, read
 from config.settings._web import CSRF_TRUSTED_ORIGINS, SILENCED_SYSTEM_CHECKS  # noqa: F401
-from mcp_endpoint.oauth._settings import configure
+from mcp_endpoint import configure
 
 AUTHENTICATION_BACKENDS = ["mcp_endpoint.oauth.backends.OneQueryModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [

@@ -6,10 +6,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.apps import apps
 from django.core.cache import cache
 from django.db.models import Max
 from django.utils import timezone
+
+from mcp_endpoint.models import AuditEntry
 
 logger = logging.getLogger("mcp_endpoint.oauth")
 
@@ -18,8 +19,8 @@ _KEEP_SECONDS = 366 * 24 * 3600
 
 
 def last_mcp_call(user: Any, client_id: str) -> datetime | None:
-    entries = apps.get_model("mcp_endpoint", "AuditEntry").objects
-    return entries.filter(user=user, client_id=client_id).aggregate(at=Max("at"))["at"]
+    entries = AuditEntry.objects.filter(user=user, client_id=client_id)
+    return entries.aggregate(at=Max("at"))["at"]
 
 
 def note_api_call(client_id: str) -> None:

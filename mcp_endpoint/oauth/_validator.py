@@ -5,6 +5,7 @@ from django.utils import timezone
 from oauth2_provider.models import get_application_model
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
+from oauthlib.oauth2.rfc6749.utils import scope_to_list
 
 from mcp_endpoint._scopes import scope_allows
 from mcp_endpoint.oauth._access import known_scopes
@@ -56,7 +57,7 @@ class Validator(OAuth2Validator):
         self, request_scopes: list[str], refresh_token: str, request: Any, *args: Any
     ) -> bool:
         # A host may refresh with what it first asked for. It gets what the person granted.
-        granted = self.get_original_scopes(refresh_token, request).split()
+        granted = scope_to_list(self.get_original_scopes(refresh_token, request))
         asked = known_scopes(request_scopes) or granted
         request.scopes = [scope for scope in granted if scope_allows(asked, scope)]
         return bool(request.scopes)

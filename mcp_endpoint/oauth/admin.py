@@ -74,7 +74,7 @@ class ClientAdmin(admin.ModelAdmin):
 class TokenAdmin(admin.ModelAdmin):
     """Who has access. Deleting a row revokes it, and its refresh token with it."""
 
-    fields = list_display = ["user", "application", "scope", "created", "expires"]
+    fields = list_display = ("user", "application", "scope", "created", "expires")
     list_select_related = ["user", "application"]
     search_fields = ["application__name", *oauth2_provider.admin.USER_SEARCH_FIELDS]
 

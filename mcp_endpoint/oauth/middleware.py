@@ -3,12 +3,12 @@ from typing import Any
 
 from axes.handlers.proxy import AxesProxyHandler
 from axes.helpers import get_cool_off
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
+from mcp_endpoint._settings import options
 from mcp_endpoint.oauth._lockout import is_sign_in_page
 from mcp_endpoint.oauth._views.page import add_page_headers
 
@@ -59,8 +59,9 @@ def _allowed_origin(request: HttpRequest) -> str | None:
         return None
     if route["document"]:
         return "*"
-    origin = request.META.get("HTTP_ORIGIN")
-    return origin if origin in settings.MCP_ENDPOINT.get("ALLOWED_ORIGINS", ()) else None
+    origin = request.META.get("HTTP_ORIGIN", "")
+    allowed = {each.lower().rstrip("/") for each in options().ALLOWED_ORIGINS}
+    return origin if origin.lower() in allowed else None
 
 
 class LockoutMiddleware(MiddlewareMixin):

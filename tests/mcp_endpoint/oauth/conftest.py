@@ -39,6 +39,15 @@ def toolkit(settings):
 
 
 @pytest.fixture
+def rest_api(settings):
+    """The path of a REST view, in a project whose REST API takes personal tokens."""
+    settings.ROOT_URLCONF = "tests.mcp_endpoint.oauth.rest_api"
+    classes = ["mcp_endpoint.oauth.authentication.APITokenAuthentication"]
+    settings.REST_FRAMEWORK = settings.REST_FRAMEWORK | {"DEFAULT_AUTHENTICATION_CLASSES": classes}
+    return "/rest/me/"
+
+
+@pytest.fixture
 def user(db):
     """Not staff."""
     return User.objects.create_user("user", password="user-password")

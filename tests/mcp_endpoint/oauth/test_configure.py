@@ -2,8 +2,8 @@ import copy
 
 import pytest
 
+from mcp_endpoint import configure
 from mcp_endpoint.oauth._checks import check_deployment, check_setup
-from mcp_endpoint.oauth._settings import configure
 
 
 def configured(**settings):

@@ -1,0 +1,153 @@
+import pytest
+from django.test import Client
+from oauth2_provider.models import Application, Grant
+
+from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL, answer_in
+
+
+def test_the_page_names_the_app_its_destination_and_what_it_may_do(host):
+    page = host.ask().text
+    assert "Connect <bdi>Assistant</bdi>?" in page
+    assert "Access goes to <strong>host.example</strong>" in page
+    assert "See items, stock levels, history and reports" in page
+    assert "nobody has checked it" in page
+
+
+def test_an_apps_name_stays_text(new_host):
+    new_host.register(client_name="<script>x</script>\u202e\nnext")
+    assert "<bdi>&lt;script&gt;x&lt;/script&gt; next</bdi>" in new_host.ask().text
+    new_host.connect()
+    assert "<script>" not in new_host.browser.get("/oauth/apps/").text
+
+
+def test_the_page_speaks_japanese(host):
+    page = host.browser.get(host.authorize_url(), headers={"Accept-Language": "ja"}).text
+    assert "閲覧のみ" in page
+    assert "品目、在庫数、履歴、レポートの閲覧" in page
+
+
+def test_no_header_blocks_the_way_back_and_no_site_can_frame_the_page(host):
+    to_sign_in = Client().get(host.authorize_url())
+    responses = [
+        to_sign_in,
+        Client().get(to_sign_in["Location"]),
+        host.ask(),
+        host.browser.post(host.authorize_url(), {"allow": "1"}),
+    ]
+    for response in responses:
+        assert response["Cross-Origin-Opener-Policy"] == "unsafe-none"
+        assert "form-action" not in response["Content-Security-Policy"]
+        assert "frame-ancestors 'none'" in response["Content-Security-Policy"]
+
+
+def test_approval_returns_a_code_the_state_and_the_issuer(host):
+    assert host.approve() == {
+        "code": Grant.objects.get().code,
+        "state": "the state",
+        "iss": "http://localhost",
+    }
+
+
+def test_denial_returns_an_error_with_the_issuer_and_grants_nothing(host):
+    response = host.browser.post(host.authorize_url(), {"deny": "1"})
+    assert response["Location"].startswith(f"{CALLBACK}?")
+    assert answer_in(response) == {
+        "error": "access_denied",
+        "state": "the state",
+        "iss": "http://localhost",
+    }
+    assert not Grant.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("asked", "choice", "granted"),
+    [
+        (EVERY_SCOPE, "write", EVERY_SCOPE),
+        (EVERY_SCOPE, "read", "inventory:read esa:read"),
+        ("inventory:write", "read", "inventory:read"),
+        ("inventory:read", None, "inventory:read"),
+        ("inventory:read", "write", "inventory:read inventory:write"),
+        ("esa:read", "write", "esa:read"),
+        ("offline_access inventory:read", None, "inventory:read"),
+        ("", None, EVERY_SCOPE),
+        (None, None, EVERY_SCOPE),
+        ("claudeai", None, EVERY_SCOPE),
+    ],
+)
+def test_the_token_has_the_scopes_that_the_person_chose(host, asked, choice, granted):
+    assert host.connect(choice, scope=asked)["scope"] == granted
+
+
+def test_writing_is_offered_but_not_preselected_to_an_app_that_asked_to_read(host):
+    page = host.ask(scope="inventory:read").text
+    assert 'value="read" checked' in page
+    assert 'value="write">' in page
+
+
+@pytest.mark.parametrize("extra", [{"approval_prompt": "auto"}, {"prompt": "none"}])
+def test_a_client_cannot_skip_consent(host, extra):
+    host.connect()
+    assert host.ask(**extra).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("parameters", "error"),
+    [
+        ({"resource": "https://other.example/mcp"}, "invalid_target"),
+        ({"resource": "http://localhost/api/v1/"}, "invalid_target"),
+        ({"resource": "http://localhost:1/mcp"}, "invalid_target"),
+        ({"resource": "urn:mcp-endpoint:api"}, "invalid_target"),
+        ({"resource": "http://["}, "invalid_target"),
+        ({"resource": ["https://other.example", MCP_URL]}, "invalid_target"),
+        ({"code_challenge": None}, "invalid_request"),
+        ({"code_challenge": "x" * 200}, "invalid_request"),
+        ({"code_challenge_method": "plain"}, "invalid_request"),
+        ({"code_challenge_method": None}, "invalid_request"),
+        ({"response_type": "token"}, "unsupported_response_type"),
+    ],
+)
+def test_a_bad_request_goes_back_to_the_app_with_the_issuer(host, parameters, error):
+    approval = host.browser.post(host.authorize_url(**parameters), {"allow": "1"})
+    for answer in answer_in(host.ask(**parameters)), answer_in(approval):
+        assert (answer["error"], answer["state"]) == (error, "the state")
+        assert answer["iss"] == "http://localhost"
+    assert not Grant.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"client_id": "unknown"},
+        {"client_id": "nul\0"},
+        {"client_id": None},
+        {"client_id": "https://["},
+        {"redirect_uri": "https://other.example/callback"},
+        {"redirect_uri": "https://host.example:port/callback"},
+        {"redirect_uri": "https://host.example:99999/callback"},
+        {"redirect_uri": f"{CALLBACK}?more=1"},
+    ],
+)
+def test_an_unknown_app_or_destination_gets_a_page_and_no_redirect(host, parameters):
+    denial = host.browser.post(host.authorize_url(**parameters), {"deny": "1"})
+    for response in host.ask(**parameters), denial:
+        assert response.status_code == 400
+        assert "This app cannot be connected" in response.text
+
+
+@pytest.mark.parametrize("used", ["http://host.example/callback", None])
+def test_plain_http_to_another_machine_is_refused_even_if_it_was_stored(host, used):
+    Application.objects.update(redirect_uris="http://host.example/callback")
+    assert host.ask(redirect_uri=used).status_code == 400
+
+
+def test_a_malformed_query_is_no_server_error(host):
+    assert host.browser.get(f"{host.authorize_url()}&nonce=%zz&client=x").status_code == 200
+
+
+def test_approval_needs_the_csrf_token(host, user):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(user)
+    url = host.authorize_url()
+    assert browser.post(url, {"allow": "1"}).status_code == 403
+    token = browser.get(url).cookies["csrftoken"].value
+    assert "code" in answer_in(browser.post(url, {"allow": "1", "csrfmiddlewaretoken": token}))
