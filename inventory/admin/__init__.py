@@ -1,0 +1,17 @@
+"""The staff's pages, on Django's default admin site. Importing this registers them."""
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.utils.translation import gettext_lazy as _
+
+from . import _changes, _holds, _items, _locations, _movements  # noqa: F401
+from ._deleting import UserAdmin
+
+__all__: list[str] = []
+
+admin.site.site_header = admin.site.site_title = _("Inventory")
+admin.site.index_title = _("Today")
+admin.site.site_url = None
+
+admin.site.unregister(User)
+admin.site.register(User, UserAdmin)

@@ -1,0 +1,63 @@
+"""Small pieces of HTML that lists and pages share. Every value in them is escaped."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Model
+from django.template.defaultfilters import floatformat
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import number_format
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from inventory.models import format_quantity
+
+
+def number(value: Decimal | int | None) -> str:
+    return "" if value is None else number_format(format_quantity(value), force_grouping=True)
+
+
+def money(value: Decimal | None) -> str:
+    """Two decimals unless it is whole, as yen are. No currency is recorded."""
+    return "" if value is None else floatformat(value, "-2g")
+
+
+def signed(value: Decimal) -> SafeString:
+    style, sign = ("good", "+") if value > 0 else ("bad", "−") if value < 0 else ("", "")
+    return format_html('<span class="number {}">{}{}</span>', style, sign, number(abs(value)))
+
+
+def flag(text: object) -> SafeString:
+    return format_html('<span class="flag bad">{}</span>', text)
+
+
+def page_of(model: type[Model], pk: Any) -> str:
+    return reverse(f"admin:inventory_{model._meta.model_name}_change", args=[pk])
+
+
+def link(row: Model, text: object = None) -> SafeString:
+    return format_html('<a href="{}">{}</a>', page_of(type(row), row.pk), text or row)
+
+
+def moment(value: Any) -> str:
+    return f"{timezone.localtime(value):%Y-%m-%d %H:%M}"
+
+
+def number_column(field: str, label: Any) -> Callable[..., Any]:
+    @admin.display(description=label, ordering=field)
+    def column(self: admin.ModelAdmin, row: Model) -> SafeString:
+        return format_html('<span class="number">{}</span>', number(getattr(row, field)))
+
+    return column
+
+
+def link_column(field: str, label: Any) -> Callable[..., Any]:
+    @admin.display(description=label)
+    def column(self: admin.ModelAdmin, row: Model) -> str:
+        related = getattr(row, field)
+        return link(related) if related else ""
+
+    return column
