@@ -1,0 +1,60 @@
+"""The wire side of the MCP tasks extension, which the SDK does not have."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mcp_types as types
+from mcp import Method
+from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from mcp_endpoint._call import Call
+from mcp_endpoint._context import Context, link_of, modern_capabilities
+from mcp_endpoint._errors import CallError
+from mcp_endpoint._results import failure
+from mcp_endpoint.jobs import _tasks
+
+EXTENSION = "io.modelcontextprotocol/tasks"
+
+
+class TaskParams(types.RequestParams):
+    task_id: str
+
+
+def is_declared(ctx: Context) -> bool:
+    capabilities = modern_capabilities(ctx)
+    return capabilities is not None and EXTENSION in (capabilities.extensions or {})
+
+
+def register(server: Server[Any]) -> None:
+    server.extensions[EXTENSION] = {}
+    actions = {"tasks/get": _tasks.get, "tasks/update": _update, "tasks/cancel": _tasks.cancel}
+    for name, action in actions.items():
+        method = Method(name, TaskParams, types.Result, name_param="taskId")
+        server.add_method(method, _handler(action))
+
+
+def _update(call: Call, task_id: str) -> None:
+    """No task asks for input, and responses that were not asked for are to be ignored."""
+    _tasks.find(call, task_id)
+
+
+def _handler(action: Callable[..., Any]) -> Any:
+    async def handle(ctx: Context, params: TaskParams) -> dict[str, Any]:
+        if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            raise MCPError(code=types.METHOD_NOT_FOUND, message="Tasks need protocol 2026-07-28.")
+        if not is_declared(ctx):
+            raise MCPError(
+                code=types.MISSING_REQUIRED_CLIENT_CAPABILITY,
+                message=f"Declare the extension {EXTENSION} in this request's capabilities.",
+                data={"requiredCapabilities": {"extensions": {EXTENSION: {}}}},
+            )
+        link = link_of(ctx)
+        try:
+            return await link.run(action, link.call, params.task_id) or {}
+        except CallError as error:
+            code = types.INTERNAL_ERROR if error.status >= 500 else types.INVALID_PARAMS
+            raise MCPError(code=code, message=failure(error).text) from None
+
+    return handle
