@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path, re_path
 
-urlpatterns: list[URLPattern] = []
+from inventory.esa._webhook import webhook
+from inventory.esa.api import PostView, SearchView
+
+urlpatterns = [
+    path("api/v1/esa/post/", PostView.as_view(), name="esa-post"),
+    path("api/v1/esa/search/", SearchView.as_view(), name="esa-search"),
+    # With or without the slash: esa would not follow a redirect with its body.
+    re_path(r"^webhooks/esa/?\Z", webhook, name="esa-webhook"),
+]

@@ -1,0 +1,67 @@
+"""The jobs that copy posts and searches from esa."""
+
+from django.conf import settings
+from django.utils import timezone
+
+from inventory.esa import _client, _payloads
+from inventory.esa.models import Copy, Post, Search
+from mcp_endpoint.jobs import job
+
+SEARCH_PAGE_SIZE = 50
+
+
+@job("Fetching the post from esa", at_once=4, timeout=3 * settings.ESA_TIMEOUT)
+def fetch_post(team: str, number: int) -> None:
+    if not _has_just_arrived(Post.objects.filter(team=team, number=number).first()):
+        refresh_post(team, number)
+
+
+@job("Searching esa", at_once=2, timeout=3 * settings.ESA_TIMEOUT)
+def fetch_search(team: str, query: str, page: int) -> None:
+    identity = {"team": team, "query": query, "page": page}
+    if _has_just_arrived(Search.objects.filter(**identity).first()):
+        return
+    began = timezone.now()
+    try:
+        payload = _client.get(
+            f"teams/{team}/posts",
+            {"q": query, "sort": "best_match", "page": page, "per_page": SEARCH_PAGE_SIZE},
+        )
+    except _client.Refused:
+        Search.objects.filter(team=team).delete()
+        raise
+    fields = _payloads.search_fields(payload, query)
+    Search.objects.update_or_create(**identity, defaults={**fields, "fetched_at": began})
+
+
+def refresh_post(team: str, number: int, *, warming: bool = False) -> None:
+    began = timezone.now()
+    try:
+        payload = _client.get(f"teams/{team}/posts/{number}", warming=warming)
+    except _client.Refused:
+        forget_post(team, number)
+        raise
+    fields = _payloads.post_fields(payload)
+    Post.objects.update_or_create(
+        team=team, number=number, defaults={**fields, "fetched_at": began}
+    )
+
+
+def forget_post(team: str, number: int) -> None:
+    Post.objects.filter(team=team, number=number).delete()
+    # Stored searches hold excerpts of it.
+    quoting = [
+        search.pk
+        for search in Search.objects.filter(team=team).iterator(chunk_size=100)
+        if any(row["post_number"] == number for row in search.rows)
+    ]
+    Search.objects.filter(pk__in=quoting).delete()
+
+
+def _has_just_arrived(copy: Copy | None) -> bool:
+    """A caller who looked just before the last job ended has started another, needlessly."""
+    return copy is not None and copy.is_fresh(search_fresh_seconds())
+
+
+def search_fresh_seconds() -> int:
+    return min(60, settings.ESA_FRESH_SECONDS)

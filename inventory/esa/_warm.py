@@ -1,0 +1,106 @@
+"""Keeps fresh the posts that items link to or that were read lately."""
+
+import logging
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.cache import cache
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from inventory.esa import _addresses, _client, _fetch
+from inventory.esa.models import Post, Search
+from inventory.models import Item
+from mcp_endpoint.jobs import JobFailed, job
+
+logger = logging.getLogger(__name__)
+
+Address = tuple[str, int]
+
+LATELY_SECONDS = 4 * 3600
+SKIP_FAILED_SECONDS = 3600
+# Beat comes every 60 s: a round ends before the next, and renews what would not last until then.
+ROUND_SECONDS = 45
+MARGIN_SECONDS = 90
+POST_LIFETIME = timedelta(days=30)
+SEARCH_LIFETIME = timedelta(days=1)
+
+
+def note_read(team: str, number: int) -> None:
+    """In the cache, because a read view may not write to the database."""
+    with _cache_may_be_down():
+        cache.add(_key("read", (team, number)), True, LATELY_SECONDS)
+
+
+@job("Warming esa posts", attempts=1, timeout=ROUND_SECONDS + 3 * settings.ESA_TIMEOUT)
+def warm_posts() -> None:
+    deadline = time.monotonic() + ROUND_SECONDS
+    for address in posts_to_warm():
+        if time.monotonic() > deadline:
+            return
+        try:
+            _fetch.refresh_post(*address, warming=True)
+        except JobFailed as failure:
+            logger.info("Did not warm %s/%s: %s", *address, failure)
+            if failure.status == 503:  # Our half of the rate limit is spent.
+                return
+            # A broken link would otherwise come first in every round.
+            with _cache_may_be_down():
+                cache.set(_key("failed", address), True, SKIP_FAILED_SECONDS)
+            if not isinstance(failure, _client.Refused):
+                return
+
+
+def posts_to_warm() -> list[Address]:
+    """Those never fetched, then the oldest, so that all get a turn when the limit is short."""
+    copies = Post.objects.only("team", "number", "fetched_at", "changed_at").order_by("fetched_at")
+    if settings.ESA_TEAMS:
+        copies = copies.filter(team__in=settings.ESA_TEAMS)
+    stored = {(post.team, post.number): post for post in copies}
+    linked = _linked_posts()
+    wanted = linked | _marked("read", stored)
+    lasting = settings.ESA_FRESH_SECONDS - MARGIN_SECONDS
+    due = sorted(linked - stored.keys()) + [
+        address
+        for address, post in stored.items()
+        if address in wanted and not post.is_fresh(lasting)
+    ]
+    failed = _marked("failed", due)
+    return [address for address in due if address not in failed]
+
+
+def prune_copies() -> None:
+    now = timezone.now()
+    Post.objects.filter(fetched_at__lt=now - POST_LIFETIME).delete()
+    Search.objects.filter(fetched_at__lt=now - SEARCH_LIFETIME).delete()
+
+
+def _linked_posts() -> set[Address]:
+    items = Item.objects.filter(active=True).exclude(esa_url="")
+    addresses = set()
+    for url in items.order_by().values_list("esa_url", flat=True).distinct():
+        with suppress(ValidationError):
+            addresses.add(_addresses.parse_link(url))
+    return addresses
+
+
+def _marked(mark: str, addresses: Collection[Address]) -> set[Address]:
+    found = {}
+    with _cache_may_be_down():
+        found = cache.get_many([_key(mark, address) for address in addresses])
+    return {address for address in addresses if _key(mark, address) in found}
+
+
+def _key(mark: str, address: Address) -> str:
+    return f"esa:{mark}:{address[0]}:{address[1]}"
+
+
+@contextmanager
+def _cache_may_be_down() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each backend has errors of its own.
+        logger.warning("The cache is out of reach, so warming may miss a post: %r", error)

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+from django.test import Client
+
+from inventory.esa.models import Post
+from tests.esa_stand_in import WEBHOOK_SECRET, Reply, event, signature
+
+
+@pytest.fixture
+def deliver(esa, settings):
+    settings.ESA_WEBHOOK_SECRET = WEBHOOK_SECRET
+
+    def post(body, signed=None, path="/webhooks/esa/"):
+        headers = {"X-Esa-Signature": signature(body) if signed is None else signed}
+        client = Client(enforce_csrf_checks=True)
+        return client.post(path, body, "application/json", headers=headers)
+
+    return post
+
+
+@pytest.mark.parametrize("kind", ["post_update", "post_archive", "post_restore"])
+@pytest.mark.parametrize("path", ["/webhooks/esa/", "/webhooks/esa"])
+def test_a_changed_post_is_fetched_again_not_taken_from_the_event(
+    deliver, get_post, esa, kind, path
+):
+    get_post()
+    esa.write(1, body_md="Tape the box.")
+
+    assert deliver(event(kind), path=path).status_code == 200
+    assert Post.objects.get().body_md == "Tape the box."
+    assert get_post().data["stale"] is False
+
+
+def test_a_changed_post_is_stale_until_it_can_be_fetched(deliver, get_post, esa):
+    get_post()
+    esa.always = Reply(500)
+
+    deliver(event("post_update"))
+
+    assert get_post().data["stale"] is True
+
+
+def test_a_deleted_post_is_dropped_at_once(deliver, get_post, esa):
+    get_post()
+
+    deliver(event("post_delete"))
+
+    assert not Post.objects.exists()
+    assert len(esa.requests) == 1
+
+
+def test_a_new_post_shows_in_a_stored_search(deliver, search, esa):
+    search("box")
+    esa.write(2)
+
+    deliver(event("post_create", 2))
+
+    assert search("box").data["count"] == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        event("comment_create"),
+        event("post_update", 2),
+        event("post_update", team="../other"),
+        json.dumps({"kind": "member_join", "team": {"name": "acme"}}).encode(),
+    ],
+)
+def test_other_events_and_posts_that_nobody_reads_cost_no_request(deliver, get_post, esa, body):
+    get_post()
+
+    assert deliver(body).status_code == 200
+    assert len(esa.requests) == 1
+
+
+@pytest.mark.parametrize("signed", ["", "sha256=", "sha256=é", signature(event("post_update"))])
+def test_a_wrong_signature_changes_nothing(deliver, get_post, signed):
+    get_post()
+
+    assert deliver(event("post_delete"), signed).status_code == 403
+    assert Post.objects.exists()
+
+
+def test_with_no_secret_the_webhook_is_off(deliver, settings):
+    settings.ESA_WEBHOOK_SECRET = ""
+    body = event("post_delete")
+
+    assert deliver(body, signature(body, secret="")).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"kind=post_update",
+        b"[]",
+        b'{"kind": "post_update"}',
+        event("post_update", "1"),
+        event("post_update", 2**70),
+        event("post_update", team="a\x00"),
+    ],
+)
+def test_a_signed_body_of_another_shape_is_a_bad_request(deliver, body):
+    assert deliver(body).status_code == 400
