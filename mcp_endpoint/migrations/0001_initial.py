@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import mcp_endpoint.models._job
 from django.conf import settings
 from django.db import migrations, models
+
+import mcp_endpoint.models._job
 
 
 class Migration(migrations.Migration):
