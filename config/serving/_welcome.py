@@ -20,6 +20,7 @@ def addresses(address: Address) -> Iterator[str]:
     yield f"  Admin  {url}/admin/"
     yield f"  MCP    {url}/mcp"
     yield f"  REST   {url}/api/v1/docs/"
+    yield f"  Tokens {url}/oauth/apps/"
     yield f"  Data   {settings.DATA_DIR}"
     if address.ip.is_unspecified and urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1"):
         yield "\nOther machines are refused until PUBLIC_URL is set to the address that they use."

@@ -2,17 +2,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.core import checks
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from config.demo import open_shop
 from config.serving import _address, _processes, _welcome
 from config.serving._supervisor import StartupError, Supervisor
 from config.settings._environment import PROJECT_ROOT
+from mcp_endpoint.oauth.tokens import issue_token
 
 
 class Command(BaseCommand):
     help = "Migrate, then run the web server, the Celery workers and beat until stopped."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         _address.add_arguments(parser)
@@ -28,6 +33,8 @@ class Command(BaseCommand):
             raise CommandError("Spell out --demo, and run it with manage.py or inventory-mcp.")
         if options["workers"] < 1:
             raise CommandError("--workers must be 1 or more.")
+        if errors := [message for message in checks.run_checks() if message.is_serious()]:
+            raise CommandError(" ".join(str(errors[0]).split()))
         parts = options["only"] or _address.PARTS
         address = _address.Address(options["host"], options["port"])
         serves_web = "web" in parts
@@ -67,7 +74,14 @@ class Command(BaseCommand):
             call_command("migrate", interactive=False, verbosity=0)
 
     def _first_steps(self) -> Iterable[str]:
-        return _welcome.next_steps()
+        if not settings.DEMO:
+            return _welcome.next_steps()
+        passwords = open_shop(settings.DATA_DIR)
+        manager = User.objects.filter(username="manager", is_active=True).first()
+        if manager is None:
+            return _welcome.next_steps()
+        token = issue_token(manager, name="Demo token")
+        return _welcome.demo_steps(passwords, manager.username, token)
 
     def _say(self, text: str) -> None:
         self.stdout.write(text)
