@@ -9,13 +9,14 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from kombu.transport import filesystem
+from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    # Only fan-out needs the routing table on disk, and tasks go straight to a named queue.
+    # Only fan-out needs the routing table on disk; for tasks, each process keeps its own.
     supports_fanout = False
+    get_table = virtual.Channel.get_table
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
         draft = Path(self.data_folder_in, f"{time.time_ns()}_{uuid.uuid4()}.draft")

@@ -20,7 +20,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _https
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
 SECURE_SSL_REDIRECT = _https
 # Programs post to these, and would follow a redirect with a GET.
-SECURE_REDIRECT_EXEMPT = [r"^(mcp|healthz)/?$", r"^webhooks/", r"(^|/)(token|register)/?$"]
+SECURE_REDIRECT_EXEMPT = [r"^(mcp|healthz)/?$", r"^webhooks/", r"^oauth/(token|revoke|register)"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Joining the browsers' preload list is hard to undo, and is up to the owner of the domain.

@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from config.settings._environment import origin, stored_secret
+from tests.servers import Product
+
+# Nothing listens there: these tests only read settings.
+POSTGRES = "postgres://shop:hunter2@127.0.0.1:1/shop"
+REDIS = "redis://127.0.0.1:1/0"
+DUMP = """
+import json, config.settings as s
+values = {name: getattr(s, name) for name in dir(s) if name.isupper()}
+print(json.dumps(values, default=lambda value: type(value).__name__))
+"""
+
+
+@pytest.fixture
+def settings_for(tmp_path):
+    def load(**env):
+        product = Product(tmp_path, env=env)
+        command = [sys.executable, "-c", DUMP]
+        return json.loads(subprocess.check_output(command, env=product.env, cwd=product.cwd))
+
+    return load
+
+
+def test_nothing_is_required_and_an_empty_value_counts_as_unset(settings_for, tmp_path):
+    first = settings_for()
+    assert first["DATABASES"]["default"]["NAME"] == str(tmp_path / "data/inventory.sqlite3")
+    assert first["PUBLIC_URL"] == "http://127.0.0.1:8000"
+    blank = dict.fromkeys(
+        ["DATABASE_URL", "REDIS_URL", "SECRET_KEY", "PUBLIC_URL", "TIME_ZONE"], ""
+    )
+    assert settings_for(**blank) == first
+    assert (tmp_path / "data").stat().st_mode & 0o077 == 0
+
+
+def test_processes_that_start_together_share_one_private_key(tmp_path):
+    with ThreadPoolExecutor(16) as pool:
+        [key] = set(pool.map(stored_secret, [tmp_path / "key"] * 16))
+    assert len(key) >= 50
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600]
+
+
+def test_the_demo_ignores_everything_that_points_at_real_data(settings_for, tmp_path):
+    demo = settings_for(
+        INVENTORY_DEMO="1", DATABASE_URL=POSTGRES, REDIS_URL=REDIS, SECRET_KEY="the-real-key"
+    )
+    assert demo["DATABASES"]["default"]["NAME"] == str(tmp_path / "data/demo/inventory.sqlite3")
+    for real in ("hunter2", REDIS, "the-real-key"):
+        assert real not in json.dumps(demo)
+
+
+def test_servers_get_a_pool_and_a_time_limit_and_commands_neither(settings_for):
+    def options(**env):
+        return settings_for(DATABASE_URL=POSTGRES, **env)["DATABASES"]["default"]["OPTIONS"]
+
+    server = options()
+    assert server["pool"]["max_size"] == 20
+    assert server["options"] == "-c statement_timeout=30s"
+    assert options(INVENTORY_PROCESS="command").keys() == {"connect_timeout"}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("HTTPS://Stock.Example.com:443/", "https://stock.example.com"),
+        ("http://[::1]:8000", "http://[::1]:8000"),
+        ("https://bücher.example", "https://xn--bcher-kva.example"),
+    ],
+)
+def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
+    assert origin(written) == meant
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PUBLIC_URL", "stock.example.com"),
+        ("PUBLIC_URL", "https://example.com/stock"),
+        ("PUBLIC_URL", "https://example.com:port"),
+        ("DATABASE_URL", "mysql://shop:hunter2@127.0.0.1:1/shop"),
+        ("DATABASE_URL", "postgres://shop:hunter2@127.0.0.1:port/shop"),
+        ("DATABASE_URL", "sqlite:///relative.sqlite3"),
+        ("REDIS_URL", "127.0.0.1:1"),
+        ("TIME_ZONE", "Tokyo"),
+        ("TIME_ZONE", "Asia"),
+        ("LANGUAGE_CODE", "jp"),
+        ("IMPORT_ENCODING", "japanese"),
+        ("LOG_LEVEL", "loud"),
+        ("INVENTORY_DATA_DIR", __file__),
+    ],
+)
+def test_a_bad_setting_gets_one_line_that_names_it(tmp_path, name, value):
+    done = Product(tmp_path, env={name: value}).run("check", check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    [line] = done.stderr.splitlines()
+    assert name in line
+    assert "hunter2" not in line
+
+
+def test_serve_reports_a_failed_system_check_in_one_line(tmp_path):
+    product = Product(tmp_path, env={"MCP_RATE_LIMIT": "lots"})
+    [line] = product.run("serve", f"--port={product.port}", check=False).stderr.splitlines()
+    assert "600/min" in line
+
+
+def test_a_database_out_of_reach_gets_one_line(tmp_path):
+    done = Product(tmp_path, env={"DATABASE_URL": POSTGRES}).run("migrate", check=False)
+    [line] = done.stderr.splitlines()
+    assert "Connection refused" in line
+    assert "DATABASE_URL" in line
+
+
+def test_the_deployment_checks_pass_with_an_https_address(tmp_path):
+    product = Product(tmp_path, env={"PUBLIC_URL": "https://stock.example.com"})
+    assert "no issues" in product.run("check", "--deploy", "--fail-level=WARNING").stdout
