@@ -34,6 +34,8 @@ async def settle(
     answer: Result | Pending = accepted.response
     rounds = 0
     while isinstance(answer, Pending):
+        if answer.needs_task and not takes_task:
+            _task_methods.refuse_to_wait(ctx)
         rounds += 1
         job = await link.run(_rounds.start, link.call, answer, rounds)
         limit = options().MAX_WAIT_SECONDS

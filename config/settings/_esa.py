@@ -9,6 +9,7 @@ def _api_url(value: str) -> str:
     url = urlsplit(value)
     if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
         raise ValueError(value)
+    _ = url.port  # Raises unless it is a port number.
     return value.rstrip("/")
 
 

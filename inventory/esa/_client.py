@@ -49,10 +49,11 @@ def get(path: str, parameters: dict[str, Any] | None = None, *, warming: bool = 
     _quota.spend(keep_half=warming)
     try:
         body = _download(f"{settings.ESA_API_URL}/v1/{path}", parameters)
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError):
+        _quota.refund()
+        raise RetryJob("esa cannot be reached. Try again later.") from None
     except httpx2.TimeoutException:
         raise RetryJob("esa did not answer in time. Try again later.", status=504) from None
-    except httpx2.ConnectError:
-        raise RetryJob("esa cannot be reached. Try again later.") from None
     except httpx2.HTTPError:
         raise RetryJob("The connection to esa was cut. Try again later.") from None
     try:

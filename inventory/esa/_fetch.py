@@ -12,7 +12,10 @@ SEARCH_PAGE_SIZE = 50
 
 @job("Fetching the post from esa", at_once=4, timeout=3 * settings.ESA_TIMEOUT)
 def fetch_post(team: str, number: int) -> None:
-    if not _has_just_arrived(Post.objects.filter(team=team, number=number).first()):
+    if _has_just_arrived(Post.objects.filter(team=team, number=number).first()):
+        return
+    # A webhook that comes while this runs joins this job, whose answer may be from before it.
+    if refresh_post(team, number).has_changed:
         refresh_post(team, number)
 
 
@@ -34,7 +37,7 @@ def fetch_search(team: str, query: str, page: int) -> None:
     Search.objects.update_or_create(**identity, defaults={**fields, "fetched_at": began})
 
 
-def refresh_post(team: str, number: int, *, warming: bool = False) -> None:
+def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
     began = timezone.now()
     try:
         payload = _client.get(f"teams/{team}/posts/{number}", warming=warming)
@@ -42,9 +45,10 @@ def refresh_post(team: str, number: int, *, warming: bool = False) -> None:
         forget_post(team, number)
         raise
     fields = _payloads.post_fields(payload)
-    Post.objects.update_or_create(
+    post, _ = Post.objects.update_or_create(
         team=team, number=number, defaults={**fields, "fetched_at": began}
     )
+    return post
 
 
 def forget_post(team: str, number: int) -> None:

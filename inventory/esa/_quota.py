@@ -33,6 +33,12 @@ def spend(*, keep_half: bool = False) -> None:
         quota.remaining -= 1
 
 
+def refund() -> None:
+    """For a request that never reached esa, or an outage would pass for a spent limit."""
+    with _locked_quota() as quota:
+        quota.remaining = min(quota.remaining + 1, quota.limit)
+
+
 def record(status: int, headers: Mapping[str, str]) -> None:
     """Take in what a response says of the limit, and raise if it was a 429."""
     limit, remaining, reset = (
@@ -42,17 +48,19 @@ def record(status: int, headers: Mapping[str, str]) -> None:
         now = timezone.now()
         if limit:
             quota.limit = min(limit, LARGEST_COUNT)
+        if remaining is not None:
+            # Within a window the count only falls: an answer knows nothing of later requests.
+            same_window = reset is not None and abs(reset - quota.resets_at.timestamp()) < 0.001
+            quota.remaining = min(remaining, quota.remaining if same_window else LARGEST_COUNT)
         if reset is not None:
             quota.resets_at = now + _bounded(reset - now.timestamp())
-        if remaining is not None:
-            quota.remaining = min(remaining, LARGEST_COUNT)
         if status == 429:
             pause = _retry_after(headers.get("retry-after", ""), now)
             if pause is None:
                 pause = quota.resets_at - now if reset is not None else PAUSE_WITHOUT_HEADERS
             else:
-                # When Retry-After has passed, a request may go, whatever the count says.
-                quota.remaining = max(quota.remaining, 1)
+                # When Retry-After has passed, requests may go, whatever the count says.
+                quota.resets_at = now + pause
             quota.paused_until = max(quota.paused_until, now + pause)
     if status == 429:
         raise _limited_until(quota.paused_until)

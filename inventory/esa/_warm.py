@@ -21,7 +21,8 @@ logger = logging.getLogger(__name__)
 Address = tuple[str, int]
 
 LATELY_SECONDS = 4 * 3600
-SKIP_FAILED_SECONDS = 3600
+SKIP_REFUSED_SECONDS = 3600
+SKIP_FAILED_SECONDS = 300
 # Beat comes every 60 s: a round ends before the next, and renews what would not last until then.
 ROUND_SECONDS = 45
 MARGIN_SECONDS = 90
@@ -48,9 +49,11 @@ def warm_posts() -> None:
             if failure.status == 503:  # Our half of the rate limit is spent.
                 return
             # A broken link would otherwise come first in every round.
+            refused = isinstance(failure, _client.Refused)
+            skip = SKIP_REFUSED_SECONDS if refused else SKIP_FAILED_SECONDS
             with _cache_may_be_down():
-                cache.set(_key("failed", address), True, SKIP_FAILED_SECONDS)
-            if not isinstance(failure, _client.Refused):
+                cache.set(_key("failed", address), True, skip)
+            if not refused:
                 return
 
 

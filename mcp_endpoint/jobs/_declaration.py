@@ -69,8 +69,12 @@ def job(
     `description` is shown to those who wait. An attempt counts as lost after `timeout` seconds.
     `at_once` caps how many run together, so that they cannot take every worker.
     """
-    if not isinstance(description, str):
-        raise ImproperlyConfigured('@job needs a description, as in @job("Building the report").')
+    if not isinstance(description, str) or not 0 < len(description) <= 200:
+        raise ImproperlyConfigured(
+            '@job needs a description of up to 200 characters, as in @job("Building the report").'
+        )
+    if attempts < 1 or timeout <= 0 or (at_once is not None and at_once < 1):
+        raise ImproperlyConfigured("@job's attempts, timeout and at_once must be above 0.")
 
     def declare(function: Callable[P, Any]) -> JobFunction[P]:
         if not function.__qualname__.isidentifier():

@@ -19,11 +19,12 @@ FAILURE_STANDS_FOR = timedelta(seconds=3)
 class Pending(Response):
     """A read view's answer when `work` must be done first: 202, and ask again.
 
-    `fallback` is served with status 200 instead if the job is slow or fails. Creating this writes
-    nothing: the job is queued after the view has returned and its transaction has ended.
+    `fallback` is served with status 200 instead if the job is slow or fails. `needs_task` refuses
+    MCP clients that could only wait, for work that takes far longer than they would. Creating this
+    writes nothing: the job is queued after the view has returned and its transaction has ended.
     """
 
-    def __init__(self, work: Work, *, fallback: Any = None) -> None:
+    def __init__(self, work: Work, *, fallback: Any = None, needs_task: bool = False) -> None:
         super().__init__(
             {"status": "pending", "detail": f"{work.function.description}. Ask again shortly."},
             status=status.HTTP_202_ACCEPTED,
@@ -31,6 +32,7 @@ class Pending(Response):
         )
         self.work = work
         self.fallback = fallback
+        self.needs_task = needs_task
         self._made_at = timezone.now()
         if job := awaited_job(work.key):
             self._stop_waiting_for(job)

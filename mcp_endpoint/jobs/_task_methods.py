@@ -1,7 +1,7 @@
 """The wire side of the MCP tasks extension, which the SDK does not have."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import mcp_types as types
 from mcp import Method
@@ -27,6 +27,25 @@ def is_declared(ctx: Context) -> bool:
     return capabilities is not None and EXTENSION in (capabilities.extensions or {})
 
 
+def refuse_to_wait(ctx: Context) -> NoReturn:
+    """Before 2026 there is no error code for this, so the model is told in a result."""
+    error = CallError(
+        f"This takes too long to wait for. Call it as a tool, from a client that has {EXTENSION}."
+    )
+    if is_declared(ctx) or ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        raise error
+    link_of(ctx).call.fail(error)
+    raise _not_declared()
+
+
+def _not_declared() -> MCPError:
+    return MCPError(
+        code=types.MISSING_REQUIRED_CLIENT_CAPABILITY,
+        message=f"Declare the extension {EXTENSION} in this request's capabilities.",
+        data={"requiredCapabilities": {"extensions": {EXTENSION: {}}}},
+    )
+
+
 def register(server: Server[Any]) -> None:
     server.extensions[EXTENSION] = {}
     actions = {"tasks/get": _tasks.get, "tasks/update": _update, "tasks/cancel": _tasks.cancel}
@@ -45,11 +64,7 @@ def _handler(action: Callable[..., Any]) -> Any:
         if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             raise MCPError(code=types.METHOD_NOT_FOUND, message="Tasks need protocol 2026-07-28.")
         if not is_declared(ctx):
-            raise MCPError(
-                code=types.MISSING_REQUIRED_CLIENT_CAPABILITY,
-                message=f"Declare the extension {EXTENSION} in this request's capabilities.",
-                data={"requiredCapabilities": {"extensions": {EXTENSION: {}}}},
-            )
+            raise _not_declared()
         link = link_of(ctx)
         try:
             return await link.run(action, link.call, params.task_id) or {}

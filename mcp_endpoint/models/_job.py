@@ -49,10 +49,6 @@ class Job(models.Model):
     def is_overdue(self) -> bool:
         return not self.is_finished and self.overdue_at <= timezone.now()
 
-    @property
-    def has_crashed(self) -> bool:
-        return self.status == self.Status.FAILED and self.error_status == 500
-
 
 def new_task_id() -> str:
     return secrets.token_hex(16)

@@ -7,7 +7,7 @@ from django.utils.http import http_date
 from inventory.esa import _quota
 from inventory.esa.models import Quota
 from mcp_endpoint.jobs import JobFailed, RetryJob
-from tests.esa_stand_in import Reply
+from tests.esa_stand_in import EsaStandIn, Reply
 
 
 def test_after_a_429_nothing_else_is_asked_until_the_wait_is_over(get_post, search, esa):
@@ -58,4 +58,28 @@ def test_a_short_wait_is_a_retry_at_that_time(db):
         _quota.record(429, {"retry-after": "5", "x-ratelimit-remaining": "0"})
 
     assert retry.value.after in (4, 5)
-    assert Quota.objects.get().remaining == 1
+    assert Quota.objects.get().resets_at == Quota.objects.get().paused_until
+
+
+def test_an_answer_does_not_give_back_what_requests_under_way_have_spent(db):
+    def answer(remaining):
+        headers = {"x-ratelimit-remaining": str(remaining), "x-ratelimit-reset": reset}
+        _quota.record(200, headers)
+
+    reset = str(int(time.time()) + 600)
+    answer(2)
+    _quota.spend()
+    _quota.spend()
+    answer(1)
+
+    with pytest.raises(JobFailed, match="used up"):
+        _quota.spend()
+
+
+def test_requests_that_never_reached_esa_spend_nothing(get_post, settings):
+    with EsaStandIn() as stopped:
+        settings.ESA_API_URL = stopped.url
+
+    get_post()
+
+    assert Quota.objects.get().remaining == 300

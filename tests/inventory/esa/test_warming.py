@@ -1,6 +1,6 @@
 import pytest
 
-from inventory.esa import tasks
+from inventory.esa import _warm, tasks
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.models import Job
@@ -90,6 +90,20 @@ def test_a_round_ends_when_esa_is_down(link, esa):
     tasks.warm()
 
     assert len(esa.requests) == 1
+
+
+def test_a_post_that_failed_in_an_outage_is_warmed_again_sooner_than_a_broken_link(
+    link, esa, monkeypatch
+):
+    monkeypatch.setattr(_warm, "SKIP_FAILED_SECONDS", 0)
+    link(1)
+    link(2)
+    esa.script += [Reply(404), Reply(500)]
+
+    tasks.warm()
+    tasks.warm()
+
+    assert stored() == [2]
 
 
 def test_teams_off_the_allow_list_are_not_warmed(link, get_post, esa, settings, let_pass):

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.test import Client
 
+from inventory.esa import _client
 from inventory.esa.models import Post
 from tests.esa_stand_in import WEBHOOK_SECRET, Reply, event, signature
 
@@ -39,6 +40,22 @@ def test_a_changed_post_is_stale_until_it_can_be_fetched(deliver, get_post, esa)
     deliver(event("post_update"))
 
     assert get_post().data["stale"] is True
+
+
+def test_a_change_announced_during_a_fetch_is_fetched_too(deliver, get_post, esa, monkeypatch):
+    def get_and_be_overtaken(*arguments, **options):
+        monkeypatch.undo()
+        answer = _client.get(*arguments, **options)
+        esa.write(1, body_md="Tape the box.")
+        deliver(event("post_update"))
+        return answer
+
+    get_post()
+    monkeypatch.setattr(_client, "get", get_and_be_overtaken)
+
+    deliver(event("post_update"))
+
+    assert Post.objects.get().body_md == "Tape the box."
 
 
 def test_a_deleted_post_is_dropped_at_once(deliver, get_post, esa):

@@ -166,6 +166,24 @@ def test_a_function_may_be_slow_too_and_a_plain_202_is_passed_on(endpoint, owner
     assert client.call("accepted").data == {"queued": True}
 
 
+def test_work_that_needs_a_task_is_not_started_for_a_client_that_could_only_wait(
+    endpoint, send, owner
+):
+    def yearly(request) -> dict:
+        return Pending(build.using("2026"), needs_task=True)
+
+    endpoint.tool("yearly", yearly, description="Very slow.", scope="inventory:read")
+
+    refusal = send("tools/call", {"name": "yearly"}, tasks=False)
+
+    assert refusal["code"] == -32021
+    assert refusal["data"] == {"requiredCapabilities": {"extensions": {task_wire.TASKS: {}}}}
+    assert "too long to wait" in AuditEntry.objects.get().message
+    assert task_wire.TASKS in MCPClient(owner).call("yearly").text
+    assert not Job.objects.exists()
+    assert send("tools/call", {"name": "yearly"})["status"] == "working"
+
+
 def test_the_extension_is_advertised_and_a_quick_answer_needs_no_task(send, endpoint_options):
     endpoint_options(JOB_RUNNER="inline")
 

@@ -103,7 +103,7 @@ def test_only_a_function_declared_as_a_job_is_run(mailbox, name):
 
     mailbox.deliver()
 
-    assert Job.objects.get().has_crashed
+    assert Job.objects.values_list("status", "error_status").get() == ("failed", 500)
 
 
 def test_a_lost_message_is_sent_again(mailbox, make_overdue):
@@ -205,6 +205,12 @@ def test_a_job_that_workers_could_not_import_is_refused_when_declared():
         job("Nested")(lambda: None)
     with pytest.raises(ImproperlyConfigured, match="description"):
         job(print)
+
+
+@pytest.mark.parametrize("option", ["attempts", "timeout", "at_once"])
+def test_a_job_that_could_never_run_is_refused_when_declared(option):
+    with pytest.raises(ImproperlyConfigured, match=option):
+        job("Building", **{option: 0})
 
 
 @pytest.mark.django_db(transaction=True)
