@@ -12,6 +12,7 @@ __all__: list[str] = []
 admin.site.site_header = admin.site.site_title = _("Inventory")
 admin.site.index_title = _("Today")
 admin.site.site_url = None
+admin.site.enable_nav_sidebar = False
 
 admin.site.unregister(User)
 admin.site.register(User, UserAdmin)

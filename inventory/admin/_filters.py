@@ -9,10 +9,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inventory import summary
-from inventory.models import Balance, Hold, Location, lookup_key
+from inventory.models import Balance, Hold, lookup_key
 
-_MOST_HINTS = 200
+from . import _hints
+
 _MOST_LINKS = 12
 
 
@@ -31,7 +31,7 @@ class TypedFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         values = self.known()
         self.typed = values is None or len(values) > _MOST_LINKS
-        return [(value, value) for value in (values or [])[:_MOST_HINTS]]
+        return [(value, value) for value in (values or [])[: _hints.MOST_HINTS]]
 
     def has_output(self) -> bool:
         return self.typed or bool(self.value()) or super().has_output()
@@ -50,7 +50,7 @@ class CategoryFilter(TypedFilter):
     parameter_name = "category"
 
     def known(self) -> list[str]:
-        return summary.values_in_use("category")
+        return _hints.categories()
 
     def condition(self, value: str) -> Q:
         return Q((f"{self.parameter_name}__iexact", value))
@@ -61,7 +61,7 @@ class SupplierFilter(CategoryFilter):
     parameter_name = "supplier"
 
     def known(self) -> list[str]:
-        return summary.values_in_use("supplier")
+        return _hints.suppliers()
 
 
 class LocationFilter(TypedFilter):
@@ -69,7 +69,7 @@ class LocationFilter(TypedFilter):
     parameter_name = "location"
 
     def known(self) -> list[str]:
-        return list(Location.objects.values_list("code", flat=True)[:_MOST_HINTS])
+        return _hints.location_codes()
 
     def condition(self, value: str) -> Any:
         return Q(location__code_key=lookup_key(value))

@@ -19,6 +19,7 @@ from ._reports import PERMISSIONS, table
 
 CHART_DAYS = 30
 _ROWS = 6
+_CHANGES = 4
 _OUT = (Action.ISSUE, Action.DISCARD)
 
 
@@ -44,7 +45,7 @@ def home(context: Context) -> dict[str, Any]:
         "reorder": table(reorder.rows, ("item", "available", "suggested_quantity")),
         "expiring": table(expiring.rows, ("item", "expires_on", "quantity")),
         "chart": daily_chart(_("Movements a day"), days, series),
-        "by_hosts": with_first_line(Change.objects.filter(via=Via.MCP)).order_by("-id")[:_ROWS],
+        "by_hosts": with_first_line(Change.objects.filter(via=Via.MCP)).order_by("-id")[:_CHANGES],
     }
 
 

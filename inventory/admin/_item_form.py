@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from inventory import ledger
 from inventory.models import Item, format_quantity
 
+from ._hints import HintedInput, categories, suppliers
 from ._writing import OnceForm, show_problem
 
 _LISTS = {"barcode_list": "barcodes", "alias_list": "aliases"}
@@ -50,6 +51,9 @@ class ItemForm(OnceForm, forms.ModelForm):
         required=False,
         help_text=_("Other names to find it by, such as a kana reading. One on each line."),
     )
+    esa_url = Item._meta.get_field("esa_url").formfield(
+        assume_scheme="https", widget=forms.URLInput({"class": "vURLField"})
+    )
     # The values that the page was opened with.
     opened = forms.JSONField(widget=forms.HiddenInput, required=False)
     # Why the ledger refused these same values a moment ago.
@@ -61,7 +65,11 @@ class ItemForm(OnceForm, forms.ModelForm):
             *("sku", "name", "category", "unit", "pack_size", "active", "notes", "esa_url"),
             *("supplier", "unit_cost", "reorder_point", "reorder_quantity"),
         )
-        widgets = {"notes": forms.Textarea({"rows": 3})}
+        widgets = {
+            "notes": forms.Textarea({"rows": 3}),
+            "category": HintedInput(categories, {"class": "vTextField"}),
+            "supplier": HintedInput(suppliers, {"class": "vTextField"}),
+        }
         help_texts = {
             "active": _("An inactive item is never reordered, but can still be issued."),
             "reorder_point": _(

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.main import ORDER_VAR
+from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, SEARCH_VAR
 from django.db.models import Case, F, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
-from inventory.models import Item
+from inventory.models import Item, lookup_key
 from inventory.search import matching, search
 
 from ._deleting import KeepsHistory
@@ -17,7 +17,7 @@ from ._display import flag, number, number_column
 from ._filters import CategoryFilter, StockedInFilter, StockLevelFilter, SupplierFilter
 from ._item_form import EditedMeanwhile, ItemForm
 from ._item_page import overview
-from ._lists import LargeTableAdmin, SearchesItems
+from ._lists import LargeTableAdmin, SearchesItems, rows_in_reach
 from ._stock_forms import TASKS, task_actions
 from ._urls import pages
 from ._writing import write_once
@@ -57,11 +57,18 @@ class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        found = matching(queryset, search_term)
-        if ORDER_VAR not in request.GET and (best := search(search_term, limit=_RANKED).rows):
-            ranks = [When(sku=row["sku"], then=rank) for rank, row in enumerate(best)]
-            found = found.order_by(Case(*ranks, default=_RANKED), "id")
-        return found, False
+        best = [lookup_key(row["sku"]) for row in search(search_term, limit=_RANKED).rows]
+        if ORDER_VAR in request.GET or not best:
+            return matching(queryset, search_term), False
+        # A common word need not find every match, unless a filter or an action is to see them.
+        if request.method == "GET" and request.GET.keys() <= {SEARCH_VAR, PAGE_VAR}:
+            ids = Item.objects.values("pk")
+            oldest = matching(ids, search_term, limit=rows_in_reach(request) + 1)
+            found = queryset.filter(pk__in=oldest.union(ids.filter(sku_key__in=best)))
+        else:
+            found = matching(queryset, search_term)
+        ranks = [When(sku_key=key, then=rank) for rank, key in enumerate(best)]
+        return found.order_by(Case(*ranks, default=_RANKED), "id"), False
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         try:

@@ -18,6 +18,15 @@ _PAGES_AHEAD = 20
 _LAST_PAGE = 1_000_000
 
 
+def rows_in_reach(request: HttpRequest) -> int:
+    """The rows up to the last page that this one links to."""
+    try:
+        page = min(max(int(request.GET.get(PAGE_VAR, 1)), 1), _LAST_PAGE)
+    except ValueError:
+        page = 1
+    return (page - 1 + _PAGES_AHEAD) * PAGE_SIZE
+
+
 class LookAheadPaginator(Paginator):
     """Counts only as far as `limit` rows; `capped` says that there are more."""
 
@@ -35,18 +44,15 @@ class LookAheadPaginator(Paginator):
 
 class LargeTableAdmin(admin.ModelAdmin):
     list_per_page = PAGE_SIZE
+    empty_value_display = ""
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
     def get_paginator(
         self, request: HttpRequest, queryset: QuerySet, per_page: int, *args: Any, **kwargs: Any
     ) -> Paginator:
-        try:
-            page = min(max(int(request.GET.get(PAGE_VAR, 1)), 1), _LAST_PAGE)
-        except ValueError:
-            page = 1
         paginator = LookAheadPaginator(queryset, per_page)
-        paginator.limit = (page - 1 + _PAGES_AHEAD) * per_page
+        paginator.limit = rows_in_reach(request)
         return paginator
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -19,6 +19,7 @@ from inventory import ledger
 from inventory.reports import report
 
 from ._display import flag, money, number
+from ._hints import HintedInput, categories, location_codes, suppliers
 from ._lists import PAGE_SIZE
 from ._writing import DayInput
 
@@ -94,9 +95,11 @@ _DAYS = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2999, 12, 3
 
 
 class FilterForm(forms.Form):
-    supplier = forms.CharField(label=_("Supplier"), required=False)
-    category = forms.CharField(label=_("Category"), required=False)
-    location = forms.CharField(label=_("Location"), required=False)
+    supplier = forms.CharField(label=_("Supplier"), required=False, widget=HintedInput(suppliers))
+    category = forms.CharField(label=_("Category"), required=False, widget=HintedInput(categories))
+    location = forms.CharField(
+        label=_("Location"), required=False, widget=HintedInput(location_codes)
+    )
     within_days = forms.IntegerField(
         label=_("Within days"), required=False, min_value=0, max_value=3650
     )

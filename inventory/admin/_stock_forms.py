@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
-from inventory import ledger
+from inventory import ledger, summary
 from inventory.models import Balance, Change, Hold, Item, format_quantity
 
 from ._display import page_of
@@ -179,7 +179,11 @@ class StockFormView(LedgerView):
             for row in stock.order_by("location__code_key", "item__sku_key", "lot")[: MAX_LINES + 1]
         ]
         listed = {line["sku"] for line in lines}
-        lines += [{"sku": item.sku} for item in items if item.sku not in listed]
+        for item in items.annotate(suggested=summary.suggested_quantity()):
+            if self.task.name == "expect" and item.needs_reorder:
+                lines.append({"sku": item.sku, "quantity": format_quantity(item.suggested)})
+            elif item.sku not in listed:
+                lines.append({"sku": item.sku})
         lines += [
             {"sku": hold.item.sku, "quantity": format_quantity(hold.quantity), "hold_id": hold.pk}
             for hold in self.holds

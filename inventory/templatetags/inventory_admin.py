@@ -2,7 +2,7 @@
 
 from django import template
 
-from inventory.admin import _changes, _display, _home, _stock_forms
+from inventory.admin import _changes, _display, _home, _menu, _stock_forms
 
 register = template.Library()
 
@@ -10,5 +10,6 @@ for _filter in (_display.number, _display.signed, _display.flag, _display.link, 
     register.filter(_filter)
 
 register.filter(_changes.describe)
+register.simple_tag(_menu.lists_for)
 register.simple_tag(_stock_forms.tasks_for)
 register.inclusion_tag("admin/inventory/home.html", takes_context=True)(_home.home)

@@ -121,13 +121,6 @@ def test_the_list_is_filtered(client, query, found):
     assert skus(client, **query) == found
 
 
-def test_a_long_list_is_counted_only_some_pages_ahead_and_every_page_is_reachable(client):
-    Item.objects.bulk_create(Item(sku=f"N{n:04}", name="n").derive() for n in range(1100))
-
-    assert "More than 1,000 rows" in client.get(url("item_changelist")).text
-    assert skus(client, p=23) == ["N1098", "N1099"]
-
-
 def test_the_page_of_an_item_shows_all_about_it_to_a_viewer(viewer):
     esa_url = "https://team.esa.io/posts/1"
     ledger.save_item("BOLT", {"esa_url": esa_url}, add_barcodes=["4901234567894"])

@@ -138,6 +138,14 @@ def test_rows_ticked_in_a_list_become_the_lines_of_a_form(client):
         assert fields_of(response)["lines-0-sku"] == "BOLT"
 
 
+def test_an_order_starts_from_the_suggested_quantity_of_what_needs_reordering(client):
+    ledger.save_item("MILK", {"reorder_point": 5, "reorder_quantity": 12})
+
+    values = fields_of(client.get(url("expect"), {"item": [i.pk for i in Item.objects.all()]}))
+
+    assert (values["lines-0-quantity"], values["lines-1-quantity"]) == ("", "12")
+
+
 def test_the_ledgers_warnings_are_shown(client):
     hold("expect", 5, reference="PO-1")
 
