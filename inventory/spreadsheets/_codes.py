@@ -9,6 +9,7 @@ from inventory.models import Item
 from ._parse import Sheet
 from ._problems import shown
 from ._stored import code_owners
+from ._text import bare_digits
 
 
 def check_codes(
@@ -31,6 +32,7 @@ def check_codes(
             message = _("%(code)s already names item %(sku)s. Remove it from one of the two.")
             sheet.add_problem(row, "barcode", message % {"code": shown(text), "sku": shown(owner)})
 
+    _check_formatted_skus(sheet, new_skus)
     if numeric := [key for key in new_skus if key.isdigit()]:
         # A range, which the index serves under any collation.
         stored = Item.objects.filter(sku_key__gte="0", sku_key__lt="1")
@@ -39,6 +41,20 @@ def check_codes(
         for key in numeric:
             if key in padded:
                 sheet.add_problem(sheet.items[key].row, "sku", lost_zeros(key, padded[key]))
+
+
+def _check_formatted_skus(sheet: Sheet, new_skus: Collection[str]) -> None:
+    """1001.0 and 1,001 can be SKUs, but hardly new ones beside an item 1001."""
+    bare = {key: digits for key in new_skus if (digits := bare_digits(key))}
+    owners = code_owners(digits for digits in bare.values() if digits not in sheet.items)
+    message = _(
+        "%(code)s looks like %(stored)s after a spreadsheet formatted it as a number. Write the"
+        " digits alone, or if the two really differ, have both in the file."
+    )
+    for key, digits in bare.items():
+        if digits in owners:
+            item = sheet.items[key]
+            sheet.add_problem(item.row, "sku", message % {"code": item.sku, "stored": digits})
 
 
 def padded_codes(stored: Iterable[str], *, named: Container[str]) -> dict[str, str]:

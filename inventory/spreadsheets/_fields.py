@@ -93,8 +93,9 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
 def _number_reader(table: Table, options: Options) -> NumberReader:
     indexes = {index for name in NUMBER_FIELDS for index in table.sources.get(name, ())}
     marks = marks_shown({cell for index in indexes for cell in table.cells(index)})
-    # Japanese has no decimal comma.
-    if not marks and any("ぁ" <= c <= "鿿" for index in indexes for c in table.headers[index]):
+    # Japanese has no decimal comma, but semicolons come from a spreadsheet set up with one.
+    is_japanese = any("ぁ" <= c <= "鿿" for index in indexes for c in table.headers[index])
+    if not marks and is_japanese and table.grid.separator != ";":
         marks = {"point"}
     comma_separated = table.grid.separator == ","
     return NumberReader(stated=options.decimal_mark, shown=marks, comma_separated=comma_separated)

@@ -22,6 +22,9 @@ _NEEDS_GUARD = re.compile(rf"'*(?:{_RISKY})|'+\d+\Z")
 _GUARDED = re.compile(rf"'+(?:{_RISKY}|\d+\Z)")
 _IS_ERROR = re.compile(_ERROR)
 _IS_SHORTENED = re.compile(_SHORTENED)
+# Digits that a program wrote as a number (4.901.234, 4901234.0), or as printed under the bars.
+_FORMATTED = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,3}(?:[.']\d{3})+|\d+(?: \d{1,7})*)(?:[.,]00?)?")
+_SPACED_LIST = re.compile(r"\d{8,}(?:\s+\d{8,})+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x1c-\x1f]")
@@ -119,6 +122,12 @@ def read_sku(cell: Any) -> str:
     return text
 
 
+def bare_digits(text: str) -> str:
+    """The digits of a code that was formatted like a number; blank for any other text."""
+    found = not text.isdigit() and _FORMATTED.fullmatch(narrow(text))
+    return re.sub(r"\D", "", found[1]) if found else ""
+
+
 def read_aliases(cell: Any) -> tuple[str, ...]:
     return _split(read_text(cell))
 
@@ -129,8 +138,10 @@ def read_barcodes(cell: Any) -> tuple[str, ...]:
         return (text,)
     if text.casefold() in NOTHING:
         return ()
-    if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
-        return (text.replace(",", ""),)
+    if digits := bare_digits(text):
+        return (digits,)
+    if _SPACED_LIST.fullmatch(text):
+        return tuple(text.split())
     codes = _split(text)
     if len(codes) > 1 and not text.count('"'):
         for code in filter(_IS_SHORTENED.fullmatch, codes):
@@ -144,6 +155,8 @@ def join_list(entries: Iterable[str]) -> str:
         '"' + entry.replace('"', '""') + '"'
         if _NEEDS_QUOTES.search(entry)
         or _IS_SHORTENED.fullmatch(entry)
+        or _SPACED_LIST.fullmatch(entry)
+        or bare_digits(entry)
         or entry.casefold() in NOTHING
         else entry
         for entry in map(tidy, entries)

@@ -7,7 +7,7 @@ import pytest
 
 from inventory.models import Balance, Item
 
-from .helpers import load, problem, problems, stock
+from .helpers import export, load, problem, problems, stock
 
 pytestmark = pytest.mark.django_db
 
@@ -194,6 +194,46 @@ def test_a_dash_is_no_lot_no_date_and_no_barcode():
 def test_leading_zeros_stay(cell):
     load(f"sku,name,barcode\n{cell},Bolt,{cell}")
     assert Item.objects.get(sku="004217").barcode_list == ["004217"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "4,901,234,567,894",
+        "4.901.234.567.894",
+        "4\u00a0901\u00a0234\u00a0567\u00a0894",
+        "4 901234 567894",
+        "4901234567894.0",
+        "4901234567894,00",
+        "4,901,234,567,894.00",
+    ],
+)
+def test_a_barcode_formatted_as_a_number_is_its_digits(cell):
+    load(column("JAN", cell))
+    assert Item.objects.get().barcode_list == ["4901234567894"]
+
+
+def test_barcodes_with_a_space_between_them_are_two():
+    load(column("JAN", "4901234567894 45132872"))
+    assert set(Item.objects.get().barcode_list) == {"4901234567894", "45132872"}
+
+
+@pytest.mark.parametrize("barcode", ["1.234.567", "4 901234 567894", "12.0", "12345678 87654321"])
+def test_a_barcode_that_really_is_written_so_survives_an_export(barcode):
+    load(f'sku,name,barcode\nA,a,"""{barcode}"""')
+    assert Item.objects.get().barcode_list == [barcode]
+    assert load(export("csv")).changes_nothing
+
+
+@pytest.mark.parametrize("sku", ["1001.0", "1,001", "1.001"])
+def test_a_stored_sku_formatted_as_a_number_makes_no_second_item(sku):
+    load("sku,name\n1001,Bolt")
+    assert "looks like 1001" in problem(f"sku;name\n{sku};Bolt").message
+    assert load(f"sku;name\n{sku};Nut\n1001;Bolt").totals["new_items"] == 1
+
+
+def test_japanese_headers_do_not_settle_the_decimal_mark_between_semicolons():
+    assert problem("品番;品名;在庫数\nA;軍手;1.200").option == "decimal_mark"
 
 
 @pytest.mark.parametrize("cell", ["4.9E+12", "4,90123E+12", "5E+12"])
