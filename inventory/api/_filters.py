@@ -1,0 +1,99 @@
+"""Filters that several lists share."""
+
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.contrib.auth import get_user_model
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+
+from inventory import ledger
+from inventory.models import lookup_key
+from inventory.reports import end_of, start_of
+
+from ._fields import DAY_VALIDATORS, MAX_ID, MAX_NAME_LENGTH, refuse_unknown
+from ._pagination import PAGE_ARGUMENTS
+
+
+class FilterBackend(DjangoFilterBackend):
+    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+        known = [*view.filterset_class.base_filters, *PAGE_ARGUMENTS]
+        refuse_unknown(request.query_params, known)
+        return super().filter_queryset(request, queryset, view)
+
+
+@extend_schema_field(OpenApiTypes.STR)
+class TextFilter(filters.CharFilter):
+    """Compares the field with what `resolve` makes of the text."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, max_length=MAX_NAME_LENGTH, **kwargs)
+
+    def resolve(self, text: str) -> Any:
+        return text
+
+    def filter(self, qs: Any, value: str) -> Any:
+        return qs.filter(**{self.field_name: self.resolve(value)}) if value else qs
+
+
+class KeyFilter(TextFilter):
+    def resolve(self, text: str) -> Any:
+        return lookup_key(text)
+
+
+class ItemFilter(TextFilter):
+    def resolve(self, text: str) -> Any:
+        return ledger.find_item(text)
+
+
+class LocationFilter(TextFilter):
+    def resolve(self, text: str) -> Any:
+        return ledger.find_location(text)
+
+
+class UserFilter(TextFilter):
+    def resolve(self, text: str) -> Any:
+        users = get_user_model().objects
+        user = users.filter(username=text).first() or users.filter(username__iexact=text).first()
+        if user is None:
+            raise NotFound({"user": ["Nobody has this username. Leave it out to see everyone."]})
+        return user
+
+
+@extend_schema_field(OpenApiTypes.INT)
+class IdFilter(filters.Filter):
+    field_class = forms.IntegerField
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
+
+
+@extend_schema_field(OpenApiTypes.DATE)
+class DayFilter(filters.DateFilter):
+    """Times from the start of a day (`gte`), or to its end (`lt`)."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(
+            *args,
+            input_formats=["%Y-%m-%d"],
+            validators=DAY_VALIDATORS,
+            error_messages={"invalid": "Send a day as YYYY-MM-DD."},
+            **kwargs,
+        )
+
+    def filter(self, qs: Any, value: Any) -> Any:
+        edge = start_of if self.lookup_expr == "gte" else end_of
+        return super().filter(qs, value and edge(value))
+
+
+class OneOfFilter(filters.ChoiceFilter):
+    def __init__(self, values: list[str], **kwargs: Any) -> None:
+        super().__init__(
+            choices=[(value, value) for value in values],
+            error_messages={"invalid_choice": f"Use one of: {', '.join(values)}."},
+            **kwargs,
+        )

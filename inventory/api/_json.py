@@ -1,0 +1,37 @@
+"""JSON in and out."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from rest_framework import parsers, renderers
+from rest_framework.exceptions import ParseError
+from rest_framework.utils import encoders
+
+
+def to_number(value: Decimal) -> int | float:
+    """A quantity has at most 15 digits, which a float's shortest spelling gives back exactly."""
+    whole = int(value)
+    return whole if whole == value else float(value)
+
+
+class _Encoder(encoders.JSONEncoder):
+    def default(self, obj: Any) -> Any:
+        return to_number(obj) if isinstance(obj, Decimal) else super().default(obj)
+
+
+class JSONRenderer(renderers.JSONRenderer):
+    encoder_class = _Encoder
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            data = super().parse(*args, **kwargs)
+            # An error that quoted a lone surrogate could not be sent.
+            json.dumps(data, ensure_ascii=False).encode()
+        except RecursionError:
+            raise ParseError("The body is nested too deeply. Send something flatter.") from None
+        except UnicodeEncodeError:
+            raise ParseError("The body has a lone surrogate. Send whole characters.") from None
+        return data

@@ -1,0 +1,87 @@
+"""Whatever is put in whichever argument, the answer is a result or a clear error."""
+
+import copy
+import json
+
+import pytest
+
+from inventory import ledger
+from mcp_endpoint.models import AuditEntry
+from mcp_endpoint.testing import MCPClient
+from tests.inventory.stockroom import move
+
+from .conftest import line
+
+BAD = [
+    *["", " ", "\x00", "a\nb", "../..", "%s'\"\\", "x" * 5000, "NaN", "1e999999999", "9" * 40],
+    *["0001-01-01", "9999-12-31", -1, 0, 1e-9, 2**63, 1e37, True, [], [None], [[]], {}, {"a": 1}],
+]
+CALLS = {
+    "search_inventory": ("search/", {"query": "bolt"}),
+    "get_item": (None, {"sku": "BOLT"}),
+    "list_movements": ("movements/", {}),
+    "stock_report": (None, {"kind": "top_movers"}),
+    "update_inventory": ("changes/", {"lines": [line("receive", 1, "A-3")]}),
+    "undo_change": (None, {"change_id": 1}),
+    "hold_stock": ("holds/", {"action": "expect", "lines": [{"sku": "BOLT", "quantity": 1}]}),
+    "save_item": ("save-item/", {"sku": "BOLT"}),
+}
+
+
+def spoiled(schema, arguments, values):
+    for value in values:
+        for name, each in schema["properties"].items():
+            yield {**arguments, name: value}
+            for inner in each.get("items", {}).get("properties", ()):
+                changed = copy.deepcopy(arguments)
+                changed[name][0][inner] = value
+                yield changed
+
+
+@pytest.mark.parametrize("tool", CALLS)
+def test_no_value_makes_a_tool_fail(manager, tool):
+    move("receive", 5, "A-3")
+    host = MCPClient(manager)
+    for arguments in spoiled(host.tools()[tool]["inputSchema"], CALLS[tool][1], BAD):
+        host.call(tool, **arguments)
+    assert list(AuditEntry.objects.filter(outcome="failed").values_list("arguments")) == []
+
+
+@pytest.mark.parametrize("tool", ["update_inventory", "hold_stock", "save_item"])
+def test_no_value_makes_a_rest_write_fail(manager, api, tool):
+    path, sound = CALLS[tool]
+    schema = MCPClient(manager).tools()[tool]["inputSchema"]
+    values = [*BAD, "\ud800", float("nan"), 10**400]
+    for body in [*spoiled(schema, sound, values), *values]:
+        response = api.post(f"/api/v1/{path}", json.dumps(body), content_type="application/json")
+        assert response.status_code in (200, 201, 400, 404), body
+    assert list(ledger.discrepancies()) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "names"),
+    [
+        ("search/", "query limit cursor"),
+        ("movements/", "sku location lot action reference user change_id since until"),
+        ("reports/top_movers/", "sku location supplier category reference within_days since until"),
+        ("reports/valuation/", "as_of"),
+        ("reports/expiring/", "within_days until"),
+        ("items/", "query category supplier active"),
+        ("locations/", "query"),
+        ("holds/", "sku reference kind"),
+    ],
+)
+def test_no_value_makes_a_rest_read_fail(api, path, names):
+    for value in map(str, BAD):
+        for name in names.split():
+            assert api.get(f"/api/v1/{path}", {name: value}).status_code in (200, 400, 404)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("[" * 100_000, "nested too deeply"), (" " * 3_000_000, "Send it in")],
+    ids=["deep", "large"],
+)
+def test_a_body_past_the_limits_is_refused_with_the_cause(api, body, cause):
+    response = api.post("/api/v1/changes/", body, content_type="application/json")
+    assert cause in response.json()["detail"]
