@@ -3,6 +3,7 @@
 import unicodedata
 from typing import Any
 
+from axes.handlers.database import AxesDatabaseHandler
 from django.contrib.auth import get_user_model
 from django.contrib.auth.views import LoginView
 
@@ -16,9 +17,15 @@ def is_sign_in_page(request: Any) -> bool:
     return issubclass(getattr(match.func, "view_class", object), LoginView)
 
 
-def is_exempt(request: Any, credentials: Any = None) -> bool:
+class SignInPageHandler(AxesDatabaseHandler):
     """Passwords that are checked elsewhere, as by a REST API, are the project's own business."""
-    return not is_sign_in_page(request)
+
+    def user_login_failed(
+        self, sender: Any, credentials: dict[str, Any], request: Any = None, **kwargs: Any
+    ) -> None:
+        # axes' own allow-list comes too late: by then it has written, and parsed the body.
+        if is_sign_in_page(request):
+            super().user_login_failed(sender, credentials, request, **kwargs)
 
 
 def attempted_username(request: Any, credentials: dict[str, Any] | None = None) -> str:

@@ -77,7 +77,7 @@ def _add_lockout(settings: dict[str, Any]) -> None:
         "AXES_DISABLE_ACCESS_LOG": True,
         "AXES_VERBOSE": False,
         "AXES_USERNAME_CALLABLE": "mcp_endpoint.oauth._lockout.attempted_username",
-        "AXES_WHITELIST_CALLABLE": "mcp_endpoint.oauth._lockout.is_exempt",
+        "AXES_HANDLER": "mcp_endpoint.oauth._lockout.SignInPageHandler",
         "AXES_CLIENT_IP_CALLABLE": "mcp_endpoint.oauth._addresses.client_address",
     }.items():
         settings.setdefault(name, value)

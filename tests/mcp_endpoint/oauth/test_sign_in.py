@@ -65,10 +65,12 @@ def test_a_malformed_name_is_no_server_error(db):
     assert sign_in("wrong", "nul\0") == sign_in("wrong", "x" * 1000) == 200
 
 
-def test_passwords_checked_outside_a_sign_in_page_are_left_alone(user, client):
-    request = RequestFactory().get("/api/")
-    assert authenticate(request, username="user", password="wrong") is None
-    assert not AccessAttempt.objects.exists()
+def test_passwords_checked_outside_a_sign_in_page_are_left_alone(
+    user, client, django_assert_num_queries
+):
+    for request in RequestFactory().get("/api/"), None:
+        with django_assert_num_queries(1):
+            assert authenticate(request, username="user", password="wrong") is None
     assert client.login(username="user", password="user-password")
 
 
