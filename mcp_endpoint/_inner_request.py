@@ -32,7 +32,8 @@ class InnerRequest(WSGIRequest):
             "QUERY_STRING": query,
             "CONTENT_TYPE": "application/json",
             "CONTENT_LENGTH": str(len(body)),
-            "HTTP_ACCEPT": "application/json",
+            # A view that renders only HTML or CSV answers with that, as text.
+            "HTTP_ACCEPT": "application/json, */*",
             "wsgi.input": BytesIO(body),
             "wsgi.url_scheme": outer.scheme,
         }

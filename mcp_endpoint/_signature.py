@@ -1,21 +1,25 @@
 """What a view takes and gives, as drf-spectacular reads it from serializers and filters."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, get_type_hints
+from typing import Any
 
-from drf_spectacular.drainage import GENERATOR_STATS, get_override
+from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import build_mock_request, get_class
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.serializers import BaseSerializer
+from rest_framework.settings import api_settings
 
+from mcp_endpoint._inspector import GIVES_ANYTHING, Inspector
 from mcp_endpoint._json_schema import Direction, Schema, plain
-from mcp_endpoint._routes import STANDARD_ACTIONS, Route
+from mcp_endpoint._routes import Route
 
 #: The argument that carries a body which is not an object.
 WHOLE_BODY = "body"
+_CHOICE_LINE = re.compile(r"^\* `(?P<value>.*)` - (?P<label>.*)$\n?", re.MULTILINE)
 
 
 @dataclass
@@ -34,32 +38,12 @@ class Signature:
     #: The query parameter that makes a page smaller without losing rows.
     page_size: str | None = None
     paginated: bool = False
+    #: The view reads input that `input` does not describe.
+    incomplete: bool = False
 
     @cached_property
     def has_header_arguments(self) -> bool:
         return any("x-mcp-header" in each for each in self.input["properties"].values())
-
-
-class _Inspector(AutoSchema):
-    arguments: Any = None
-
-    def is_excluded(self) -> bool:
-        return False
-
-    def get_auth(self) -> list[Any]:
-        return []
-
-    def get_override_parameters(self) -> list[Any]:
-        declared = [self.arguments] if self.arguments and self.method == "GET" else []
-        return [*super().get_override_parameters(), *declared]
-
-    def get_request_serializer(self) -> Any:
-        return self.arguments or super().get_request_serializer()
-
-    def _map_response_type_hint(self, method: Any) -> Any:
-        # The default guess is "string", which would make clients reject any other value.
-        hinted = get_override(method, "field") or get_type_hints(method).get("return")
-        return super()._map_response_type_hint(method) if hinted else {}
 
 
 def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str]) -> Signature:
@@ -68,18 +52,21 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
         view = generator.create_view(route.callback, method)
         view.request = build_mock_request(method, route.path, view, None)
         own = view.schema.__class__ if isinstance(view.schema, AutoSchema) else AutoSchema
-        inspector = type("Inspector", (_Inspector, own), {"arguments": arguments})()
-        inspector.view = view
+        inspector = type("Inspector", (Inspector, own), {"arguments": arguments})()
+        inspector.prepare(view, method)
         operation = inspector.get_operation(
             route.path, route.regex, "^/", method, generator.registry
         )
         serializer = inspector.get_request_serializer() if "requestBody" in operation else None
+        guessed = inspector.serializer_is_guessed and not arguments
     components = generator.registry.build({}).get("schemas", {})
 
     def convert(schema: Schema, direction: Direction) -> Schema:
-        return plain(schema, direction, lambda reference: components[reference.rpartition("/")[2]])
+        def resolve(reference: str) -> Schema:
+            return _adapted(components[reference.rpartition("/")[2]], direction)
 
-    guessed = _serializer_is_guessed(view, serializer) and not arguments
+        return plain(_adapted(schema, direction), direction, resolve)
+
     signature = Signature({"type": "object", "properties": {}, "required": []}, None)
     for parameter in operation.get("parameters", ()):
         if parameter["name"] not in fixed:
@@ -94,21 +81,29 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
 
     responses = operation["responses"].items()
     answer = next((each for status, each in sorted(responses) if status.startswith("2")), {})
-    shape = None if _serializer_is_guessed(view, inspector.get_response_serializers()) else answer
-    signature.output = object_schema(convert(_json_of(shape or {}), "output"))
+    signature.output = object_schema(convert(_json_of(answer), "output"))
+    signature.incomplete = inspector.misses_arguments(
+        has_body=bool(signature.body), has_query=bool(signature.query)
+    )
+    _name_sort_fields(signature, view)
     _add_paging(signature, getattr(view, "paginator", None))
     return signature
 
 
-def _serializer_is_guessed(view: Any, serializer: Any) -> bool:
-    """An `@action` that names no serializer is assumed to use the viewset's. It often does not."""
-    action = getattr(view, "action", None)
-    if action is None or action in STANDARD_ACTIONS:
-        return False
-    decorated = getattr(getattr(view, action), "kwargs", {})
-    inherited = getattr(type(view), "serializer_class", None)
-    stated = "schema" in decorated or "serializer_class" in decorated
-    return not stated and get_class(serializer) is inherited
+def _adapted(schema: Any, direction: Direction) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    if direction == "output" and schema.get(GIVES_ANYTHING):
+        return {"writeOnly": schema.get("writeOnly", False)}
+    adapted = {key: _adapted(value, direction) for key, value in schema.items()}
+    if isinstance(description := adapted.get("description"), str):
+        adapted["description"] = _CHOICE_LINE.sub(_if_informative, description).strip()
+    return adapted
+
+
+def _if_informative(choice: re.Match[str]) -> str:
+    """A label that repeats its value would cost tokens in every conversation."""
+    return "" if choice["value"].replace("_", " ").lower() == choice["label"].lower() else choice[0]
 
 
 def _json_of(part: dict[str, Any]) -> Schema:
@@ -158,3 +153,12 @@ def _add_paging(signature: Signature, paginator: Any) -> None:
     # Numbered pages move when their size changes, so shrinking one would skip rows.
     if not isinstance(paginator, PageNumberPagination):
         signature.page_size = next((n for n in [*names, "limit"] if n in signature.query), None)
+
+
+def _name_sort_fields(signature: Signature, view: Any) -> None:
+    """`OrderingFilter` ignores a field that it does not know, so a guess would go unnoticed."""
+    fields = getattr(view, "ordering_fields", None)
+    if api_settings.ORDERING_PARAM in signature.query and isinstance(fields, list | tuple):
+        names = ", ".join(each if isinstance(each, str) else each[0] for each in fields)
+        schema = signature.input["properties"][api_settings.ORDERING_PARAM]
+        schema["description"] = f"One of: {names}. Put - before it for descending order."

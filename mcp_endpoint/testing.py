@@ -88,3 +88,12 @@ class MCPClient:
     def prompt(self, name: str, /, **arguments: str) -> str:
         result = self.request("prompts/get", {"name": name, "arguments": arguments})
         return "\n".join(message["content"]["text"] for message in result["messages"])
+
+    def complete(self, prompt_or_template: str, argument: str, typed: str) -> list[str]:
+        reference = (
+            {"type": "ref/resource", "uri": prompt_or_template}
+            if "://" in prompt_or_template
+            else {"type": "ref/prompt", "name": prompt_or_template}
+        )
+        params = {"ref": reference, "argument": {"name": argument, "value": typed}}
+        return self.request("completion/complete", params)["completion"]["values"]
