@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inventory.models import Balance, Hold, lookup_key
+from inventory.models import Balance, Hold, Item, lookup_key
 
 from . import _hints
 
@@ -133,8 +133,10 @@ class StockLevelFilter(NamedFilter):
     parameter_name = "stock"
 
     def conditions(self) -> dict[str, tuple[Any, Q]]:
+        # Asked directly, SQLite would walk every item in SKU order and not use the small index.
+        low = Item.objects.filter(needs_reorder=True)
         return {
-            "reorder": (_("To reorder"), Q(needs_reorder=True)),
+            "reorder": (_("To reorder"), Q(pk__in=low)),
             "in": (_("In stock"), Q(on_hand__gt=0)),
             "out": (_("None available"), Q(sellable__lte=F("reserved"))),
             "reserved": (_("Reserved"), Q(reserved__gt=0)),

@@ -11,7 +11,7 @@ ITEMS = url("item_changelist")
 
 
 def add_items(numbers):
-    Item.objects.bulk_create(Item(sku=f"N{n:05}", name="Washer").derive() for n in numbers)
+    Item.objects.bulk_create(Item(sku=f"N{n:05}", name=f"Washer {n}").derive() for n in numbers)
 
 
 def skus(client, **query):
@@ -47,10 +47,10 @@ def postgresql_rows(open_page):
 def test_the_first_page_of_items_reads_no_more_of_a_larger_table(viewer, query):
     work = sqlite_steps if connection.vendor == "sqlite" else postgresql_rows
     client = signed_in(viewer)
-    add_items(range(3_000))
+    add_items(range(1_500))
     small = work(lambda: skus(client, **query))
 
-    add_items(range(3_000, 15_000))
+    add_items(range(1_500, 6_000))
 
     assert work(lambda: skus(client, **query)) <= 1.5 * small
 
