@@ -64,7 +64,7 @@ def _once(
     with transaction.atomic():
         # A simultaneous repeat waits here, on the unique index, until the first has ended.
         stored, created = IdempotencyKey.objects.select_for_update().get_or_create(
-            user=request.user, key=key, defaults=fresh
+            user_id=request.user.pk, key=key, defaults=fresh
         )
         if not created and stored.expires_at > now:
             if stored.request_digest != digest:

@@ -69,8 +69,9 @@ class Operation:
 
     def check_permissions(self, call: Call, arguments: dict[str, Any] | None = None) -> None:
         """Raises CallError if the view refuses the caller. Counts against no throttle."""
+        kwargs: dict[str, Any] = {}
         if arguments is None:
-            request, kwargs = InnerRequest(call, self.method, self.route.path, "", b""), {}
+            request = InnerRequest(call, self.method, self.route.path, "", b"")
         else:
             request, kwargs = self._request(call, arguments)
         view = self.instance(authentication_classes=[replaying(call.caller.authenticator)])

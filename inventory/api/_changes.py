@@ -53,11 +53,12 @@ class ChangeViewSet(ListModelMixin, StockViewSet):
     @extend_schema(parameters=[IDEMPOTENCY_KEY], request=ChangeInput, responses={201: ChangeResult})
     def create(self, request: Request) -> Response:
         """Receive, issue, discard, transfer or count stock: all of the lines, or none."""
-        serializer = (ToolChangeInput if current_call(request) else ChangeInput)(data=request.data)
+        data: Any = request.data
+        serializer = (ToolChangeInput if current_call(request) else ChangeInput)(data=data)
         if not serializer.is_valid():
             errors: Any = serializer.errors
             if isinstance(errors.get("lines"), dict):
-                errors["lines"] = self._with_refusals(request.data["lines"], errors["lines"])
+                errors["lines"] = self._with_refusals(data["lines"], errors["lines"])
             raise ValidationError(errors)
         values = serializer.validated_data
         lines = [ledger.Line(**line) for line in values.pop("lines")]

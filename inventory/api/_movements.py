@@ -1,4 +1,5 @@
 import django_filters as filters
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
@@ -52,6 +53,7 @@ class MovementFilters(filters.FilterSet):
     until = DayFilter("at", "lt")
 
 
+@extend_schema_view(list=extend_schema(responses=MovementSerializer))
 class MovementViewSet(ListModelMixin, StockViewSet):
     """Every rise and fall of a balance, newest first."""
 

@@ -61,7 +61,7 @@ class Page:
 
 def _clamped(limit: str | int) -> int:
     try:
-        return int(min(max(Decimal(limit), 1), MAX_LIMIT))
+        return int(min(max(Decimal(limit), Decimal(1)), Decimal(MAX_LIMIT)))
     except InvalidOperation:
         raise ValidationError({"limit": [f"Send a number from 1 to {MAX_LIMIT}."]}) from None
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
@@ -11,8 +13,8 @@ from ._reports import ReportView
 from ._search import SearchView
 from ._summary import SummaryView
 
-_LIST = {"get": "list", "post": "create"}
-_DETAIL = {"get": "retrieve", "patch": "partial_update"}
+_LIST: Any = {"get": "list", "post": "create"}
+_DETAIL: Any = {"get": "retrieve", "patch": "partial_update"}
 
 app_name = "api"
 # No router: a SKU may be any text, such as "save" or "a/b.json", so nothing else is under items/.

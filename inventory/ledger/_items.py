@@ -97,7 +97,7 @@ def check_codes(item: Item | None, sku: str, barcodes: Iterable[str]) -> None:
     problems = Problems()
     if sku and (not lookup_key(sku) or not sku.replace("\u3000", " ").isprintable()):
         problems.append(Problem(_("Use visible characters on one line."), "sku"))
-    own = item.pk if item else None
+    own = item.pk if item and item.pk else 0
     for other in Item.objects.filter(sku_key__in=codes).exclude(pk=own):
         field, code = codes[other.sku_key]
         message = _("%(code)s is already the SKU of “%(name)s”.")

@@ -1,5 +1,7 @@
 """Undoing a change by recording its opposite."""
 
+from decimal import Decimal
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -31,7 +33,7 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
             _reverse(book, movement, holds.get(movement.hold_id))
     problems.raise_any()
     for item in book.items.values():
-        if item.available < min(0, available[item.pk]):
+        if item.available < min(Decimal(0), available[item.pk]):
             message = _("%(sku)s is now reserved. Release or reduce its reservations first.")
             problems.append(Problem(fill(message, sku=item.sku), "change_id"))
     problems.raise_any()

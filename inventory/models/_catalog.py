@@ -100,7 +100,7 @@ class Item(models.Model):
     def __str__(self) -> str:
         return f"{self.sku} {self.name}"
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if self._state.adding:
             self.derive()
         else:
@@ -149,7 +149,7 @@ class _ItemLabel(models.Model):
     def __str__(self) -> str:
         return self.text
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         self.key = lookup_key(self.text)
         super().save(**kwargs)
         Item.objects.get(pk=self.item_id).save(update_fields=[])
@@ -204,7 +204,7 @@ class Location(models.Model):
     def __str__(self) -> str:
         return self.code
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         self.derive()
         if kwargs.get("update_fields"):
             kwargs["update_fields"] = {*kwargs["update_fields"], "code_key", "name_key"}

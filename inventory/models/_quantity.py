@@ -7,7 +7,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.backends.signals import connection_created
-from django.db.models.expressions import register_combinable_fields  # type: ignore[attr-defined]
+from django.db.models.expressions import register_combinable_fields
 from django.dispatch import receiver
 from django.utils.translation import gettext_lazy as _
 

@@ -48,9 +48,9 @@ def valuation(filters: Filters) -> Selection:
     return Selection(records, value_row, totals, note)
 
 
-def items_held(filters: Filters) -> QuerySet[Any, Row]:
+def items_held(filters: Filters) -> QuerySet[Any, Any]:
     """A record for each item in stock, with `held`, most valuable first."""
-    records: QuerySet[Any, Row]
+    records: QuerySet[Any, Any]
     if filters.location or filters.as_of:
         records = _summed(_stock(filters).values(item_pk=F("item"), **of_item("unit_cost")))
     else:
@@ -62,7 +62,7 @@ def items_held(filters: Filters) -> QuerySet[Any, Row]:
     return records.annotate(worth=worth).order_by("-worth", "item_pk")
 
 
-def value_totals(records: QuerySet[Any, Row]) -> dict[str, Any]:
+def value_totals(records: QuerySet[Any, Any]) -> dict[str, Any]:
     totals = records.aggregate(
         count=Count("*"),
         quantity=ExactSum("held"),
@@ -85,7 +85,9 @@ def _locations(filters: Filters) -> Selection:
     stock = _stock(filters)
     here = stock.filter(location=OuterRef("pk")).values("location").annotate(sum=Sum("quantity"))
     held = Coalesce(Subquery(here.values("sum")), Value(Decimal(0), QuantityField()))
-    records = Location.objects.values("code", "code_key", "name", "sellable", held=held)
+    records = Location.objects.annotate(held=held).values(
+        "code", "code_key", "name", "sellable", "held"
+    )
     if filters.items():
         records = records.filter(held__gt=0)
     totals = {"count": records.count(), **stock.aggregate(quantity=ExactSum("quantity"))}
@@ -109,7 +111,7 @@ def _stock(filters: Filters) -> QuerySet[Any]:
     return Balance.objects.filter(filters.stock(), quantity__gt=0)
 
 
-def _summed(groups: QuerySet[Any, Row]) -> QuerySet[Any, Row]:
+def _summed(groups: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
     return groups.annotate(held=Sum("quantity")).filter(held__gt=0)
 
 

@@ -49,7 +49,7 @@ def report(
     kind: str,
     *,
     limit: int = 10,
-    paginate: Callable[[QuerySet[Any, Row]], Iterable[Row]] | None = None,
+    paginate: Callable[[QuerySet[Any, Any]], Iterable[Row]] | None = None,
     **arguments: Any,
 ) -> Report:
     """The first `limit` rows, or those that `paginate` picks. Blank arguments are left out.

@@ -51,7 +51,7 @@ class Filters:
 
 @dataclass(frozen=True)
 class Selection:
-    records: QuerySet[Any, Row]
+    records: QuerySet[Any, Any]
     """Ordered by columns that it selects, that are never null and that together are unique."""
     row: Callable[[Row], Row]
     totals: dict[str, Any]

@@ -1,0 +1,82 @@
+"""Each tool's statements on the product's tables, the same for one row as for many."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from inventory import ledger
+from mcp_endpoint.testing import MCPClient
+from tests.inventory.stockroom import SYSTEM, day
+
+from .conftest import line
+
+# The token, the user's permissions and the audit row.
+EVERY_CALL = 3
+# They differ by database, and read no table.
+CONTROL = ("SAVEPOINT", "RELEASE", "ROLLBACK", "SET ", "SELECT pg_advisory")
+
+
+@pytest.fixture(params=[1, 12], ids=["one", "many"])
+def skus(request):
+    skus = [f"W-{number}" for number in range(request.param)]
+    for sku in skus:
+        values = {"name": "Washer", "reorder_point": 99, "barcodes": [f"9{sku}"]}
+        ledger.save_item(sku, values, create=True)
+    lots = [ledger.Line("receive", sku, 9, "A-3", lot="L", expires_on=day(3)) for sku in skus]
+    ledger.apply([*lots, *(ledger.Line("issue", sku, 1) for sku in skus)], SYSTEM)
+    ledger.hold("expect", [ledger.HoldLine(sku, 1) for sku in skus], SYSTEM)
+    return skus
+
+
+def counted(host, tool, **arguments):
+    with CaptureQueriesContext(connection) as queries:
+        result = host.call(tool, **arguments)
+    assert not result.is_error, result.text
+    statements = [query["sql"] for query in queries if not query["sql"].startswith(CONTROL)]
+    return result, len(statements) - EVERY_CALL
+
+
+def test_reads(manager, skus):
+    host = MCPClient(manager)
+    counts = {
+        "search": counted(host, "search_inventory", query="washer")[1],
+        "item": counted(host, "get_item", sku="W-0")[1],
+        "movements": counted(host, "list_movements")[1],
+    }
+    for kind in ("reorder", "expiring", "location", "holds", "valuation", "top_movers", "idle"):
+        counts[kind] = counted(host, "stock_report", kind=kind)[1]
+    assert counts == {
+        "search": 1,
+        "item": 5,
+        "movements": 1,
+        "reorder": 2,
+        "expiring": 2,
+        "location": 3,
+        "holds": 2,
+        "valuation": 2,
+        "top_movers": 2,
+        "idle": 2,
+    }
+
+
+def test_writes(manager, skus):
+    host = MCPClient(manager)
+    counts = {}
+
+    def apply(tool, **arguments):
+        preview, previewing = counted(host, tool, **arguments)
+        code = preview.data["confirmation"]
+        applied, confirming = counted(host, tool, **arguments, confirmation=code)
+        counts[tool] = (previewing, confirming)
+        return applied.data["result"]
+
+    change = apply("update_inventory", lines=[line("issue", 1, "A-3", sku=sku) for sku in skus])
+    apply("undo_change", change_id=change["change_id"])
+    apply("hold_stock", action="reserve", lines=[{"sku": sku, "quantity": 1} for sku in skus])
+    apply("save_item", sku="W-0", notes="Zinc")
+    assert counts == {
+        "update_inventory": (10, 11),
+        "undo_change": (12, 13),
+        "hold_stock": (7, 8),
+        "save_item": (13, 14),
+    }
