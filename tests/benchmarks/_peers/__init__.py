@@ -1,0 +1,1 @@
+"""A small Django project that serves our search through each of the other MCP packages."""

@@ -1,0 +1,17 @@
+import os
+
+from config import settings as ours
+
+SECRET_KEY = ours.SECRET_KEY
+ALLOWED_HOSTS = ours.ALLOWED_HOSTS
+DATABASES = ours.DATABASES
+AUTHENTICATION_BACKENDS = ours.AUTHENTICATION_BACKENDS
+MIDDLEWARE = [name for name in ours.MIDDLEWARE if name.startswith("django.")]
+INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "oauth2_provider"]
+ROOT_URLCONF = os.environ["PEER_URLCONF"]
+# Left to itself, the SDK logs every request.
+LOGGING = {
+    "version": 1,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+}

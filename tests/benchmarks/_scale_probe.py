@@ -1,0 +1,90 @@
+"""The side of `scale` that runs in each catalogue's own process."""
+
+import os
+import random
+import statistics
+import time
+from collections import defaultdict
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import django
+
+from tests.benchmarks._kept import USER
+
+SEARCH = "Search"
+MEASURES = (
+    SEARCH,
+    "get_item",
+    "One-line write",
+    "Summary",
+    "Movements, first page",
+    "Reorder report, first page",
+    "Admin item list, first page",
+)
+SEARCHES_OF_EACH_KIND = 40
+CALLS = 20
+
+_opened = SimpleNamespace()
+
+
+def open_catalogue(environment, size):
+    os.environ.clear()
+    os.environ.update(
+        environment,
+        DJANGO_SETTINGS_MODULE="config.settings",
+        PUBLIC_URL="http://localhost",
+        LOG_LEVEL="WARNING",
+    )
+    django.setup()
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    from mcp_endpoint.oauth.tokens import issue_token
+    from tests.benchmarks import _catalogue as catalogue
+
+    user = User.objects.get(username=USER)
+    bearer = f"Bearer {issue_token(user, audience='api', days=1)}"
+    _opened.api = Client(headers={"host": "localhost", "authorization": bearer})
+    _opened.browser = Client(headers={"host": "localhost"})
+    _opened.browser.force_login(user)
+    _opened.catalogue, _opened.size = catalogue, size
+
+
+def measure(name, seed):
+    """One round of a measure: milliseconds by label."""
+    rng = random.Random(seed)
+    if name != SEARCH:
+        return {name: statistics.median(_call(name, rng) for _ in range(CALLS))}
+    times = defaultdict(list)
+    for _ in range(SEARCHES_OF_EACH_KIND):
+        for kind, query in _opened.catalogue.queries(_opened.size, rng).items():
+            elapsed, response = _timed(_opened.api.get, "/api/v1/search/", {"query": query})
+            assert bool(response.json()["results"]) == (kind != "no match"), query
+            times[kind].append(elapsed)
+    mix = [elapsed for kind in times.values() for elapsed in kind]
+    by_kind = {f"… {kind}, median": statistics.median(times[kind]) for kind in times}
+    return {"Search p95 over the mix": statistics.quantiles(mix, n=20)[-1], **by_kind}
+
+
+def _call(name, rng):
+    api = _opened.api
+    sku = _opened.catalogue.sku(rng.randint(1, _opened.size))
+    line = {"action": "receive", "sku": sku, "quantity": 1, "location": "A-1"}
+    requests = (
+        (api.get, f"/api/v1/items/{quote(sku)}/"),
+        (api.post, "/api/v1/changes/", {"lines": [line]}, "application/json"),
+        (api.get, "/api/v1/summary/"),
+        (api.get, "/api/v1/movements/"),
+        (api.get, "/api/v1/reports/reorder/"),
+        (_opened.browser.get, "/admin/inventory/item/"),
+    )
+    return _timed(*dict(zip(MEASURES[1:], requests, strict=True))[name])[0]
+
+
+def _timed(send, *request):
+    started = time.perf_counter()
+    response = send(*request)
+    elapsed = (time.perf_counter() - started) * 1000
+    assert response.status_code in (200, 201), (request, response.status_code, response.content)
+    return elapsed, response
