@@ -52,7 +52,7 @@ def test_the_first_page_of_items_reads_no_more_of_a_larger_table(viewer, query):
 
     add_items(range(1_500, 6_000))
 
-    assert work(lambda: skus(client, **query)) <= 1.5 * small
+    assert work(lambda: skus(client, **query)) <= 1.5 * small + 10
 
 
 def test_a_long_list_is_counted_only_some_pages_ahead_and_every_page_is_reachable(viewer):

@@ -1,0 +1,240 @@
+"""A clerk's and a manager's day, in Chromium, on the real server."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+BARCODE = "4901234567894"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def server(make_module_product):
+    product = make_module_product()
+    server = product.serve(only=["web"])
+    product.user("clerk", "Clerk")
+    product.user("manager", "Manager")
+    product.python(f"""
+        from inventory import ledger
+        from tests.inventory.stockroom import move, open_stockroom
+        open_stockroom()
+        ledger.save_item("BOLT", {{}}, add_barcodes=["{BARCODE}"])
+        ledger.save_item("GLOVE", {{"name": "軍手"}}, create=True, add_aliases=["ぐんて"])
+        ledger.save_item("TAPE", {{"name": "Tape", "unit_cost": 150}}, create=True)
+        move("receive", 20, "SHOP", sku="GLOVE")
+        move("receive", 8, "SHOP", sku="TAPE")
+    """)
+    return server
+
+
+@pytest.fixture
+def sign_in(browser, server):
+    """Gives a page. The test fails if it meets an error, or asks another site for anything."""
+    contexts, faults = [], []
+
+    def only_ours(route):
+        if route.request.url.startswith(f"{server.url}/"):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    def open_page(user, **options):
+        contexts.append(browser.new_context(**{"locale": "en-US"} | options))
+        page = contexts[-1].new_page()
+        page.route("**/*", only_ours)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("response", lambda answer: answer.status < 400 or faults.append(answer.url))
+        page.goto(server.url)
+        page.fill("[name=username]", user)
+        page.fill("[name=password]", f"{user}-password")
+        page.keyboard.press("Enter")
+        page.wait_for_selector("#tasks")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def go(page, name, within="body"):
+    with page.expect_navigation():
+        page.locator(within).get_by_role("link", name=name, exact=True).first.click()
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def scan(page, *codes):
+    """As a scanner does: keys and Enter, without a click and without waiting for an answer."""
+    expect(page.locator("#scan")).to_be_focused()
+    for code in codes:
+        page.keyboard.type(f"{code}\n")
+
+
+def pick(page, field, typed, choice, line=0):
+    page.click(f"#id_lines-{line}-{field} + .select2")
+    page.keyboard.type(typed)
+    expect(page.locator(".select2-results__option")).to_have_text([re.compile(choice)])
+    page.keyboard.press("Enter")
+
+
+def find(page, code):
+    page.get_by_role("searchbox").fill(code)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def totals(page, code):
+    """On hand, available, reserved and on order, from the item's page."""
+    find(page, code)
+    return [int(figure) for figure in page.locator("#totals b").all_inner_texts()]
+
+
+def test_a_clerks_day(sign_in):
+    page = sign_in("clerk")
+
+    # A delivery: three cases scanned onto a shelf, and milk picked by name.
+    go(page, "Receive", "#tasks")
+    scan(page, "A-3", BARCODE, BARCODE, "0000", BARCODE)
+    expect(page.locator("#id_lines-0-quantity")).to_have_value("3")
+    expect(page.locator("#scan-errors")).to_contain_text("No item is called “0000”")
+    page.fill("#id_lines-0-pack_size", "24")
+    page.get_by_role("button", name="Add a line").click()
+    pick(page, "sku", "oat", "MILK Oat milk", line=1)
+    for name, value in {"quantity": "6", "lot": "L1", "expires_on": "2099-01-31"}.items():
+        page.fill(f"#id_lines-1-{name}", value)
+    page.get_by_label("Reference").fill("DN-7")
+    press(page, "Preview")
+    expect(page.locator("#preview .good")).to_have_text(["+72", "+6"])
+    page.get_by_role("button", name="Receive").dblclick()
+    expect(page.locator(".messagelist .success")).to_contain_text("Recorded as change")
+    assert totals(page, BARCODE) == [72, 72, 0, 0]
+
+    # An order is reserved, and then nobody else can take that stock.
+    go(page, "Reserve", "#item-tasks")
+    page.fill("#id_lines-0-quantity", "60")
+    page.get_by_label("Reference").fill("SO-1042")
+    press(page, "Reserve")
+    go(page, "Issue", "#tasks")
+    pick(page, "sku", "hex", "BOLT")
+    page.fill("#id_lines-0-quantity", "50")
+    press(page, "Issue")
+    expect(page.locator(".line-errors")).to_contain_text("Only 12 of BOLT is available")
+    pick(page, "hold_id", "1042", "SO-1042")
+    press(page, "Issue")
+    assert totals(page, "BOLT") == [22, 12, 10, 0]
+
+    # A transfer, with a line that is removed again; then it is undone.
+    go(page, "Transfer", "#item-tasks")
+    scan(page, "MILK")
+    page.locator("#lines tbody").nth(1).get_by_role("button", name="Remove this line").click()
+    page.fill("#id_lines-0-quantity", "5")
+    pick(page, "to_location", "the shop", "SHOP")
+    press(page, "Transfer")
+    expect(page.locator(".movements :is(.good, .bad)")).to_have_text(["−5", "+5"])
+    go(page, "Undo")
+    press(page, "Undo")
+    expect(page.locator(".messagelist")).to_contain_text("is undone")
+
+    # The shelf is counted: a bolt is missing, and the milk is left as it is.
+    find(page, "a-3")
+    go(page, "Count this location")
+    page.fill("#id_lines-0-quantity", "21")
+    press(page, "Count")
+    assert totals(page, "BOLT") == [21, 11, 10, 0]
+    expect(page.locator("#history tbody th")).to_have_text(
+        ["Count", "Undo", "Undo", "Transfer", "Transfer", "Issue", "Receive"]
+    )
+    expect(page.get_by_role("button", name="Save")).to_have_count(0)
+    assert totals(page, "MILK") == [6, 6, 0, 0]
+
+
+def test_a_managers_day(sign_in, server):
+    page = sign_in("manager")
+
+    # An assistant issues tape by mistake; the home page shows it, and it is undone.
+    token = server.product.token("clerk")
+    lines = [{"action": "issue", "sku": "TAPE", "quantity": 7}]
+    code = server.call(token, "update_inventory", lines=lines)["structuredContent"]["confirmation"]
+    server.call(token, "update_inventory", lines=lines, confirmation=code)
+    page.reload()
+    go(page, "Their holds and item edits are in the audit log")
+    expect(page.locator("#result_list .field-name")).to_have_text(["update_inventory"])
+    go(page, "Home")
+    go(page, "Issue: Tape", "#by-hosts")
+    go(page, "Undo")
+    press(page, "Undo")
+    assert totals(page, "TAPE") == [8, 8, 0, 0]
+
+    # A reorder point puts tape on the home page, until the suggested quantity is ordered.
+    page.get_by_label("Reorder point").fill("10")
+    page.get_by_label("Reorder quantity").fill("30")
+    press(page, "Save")
+    go(page, "Home")
+    expect(page.locator("#reorder td")).to_have_text(["TAPE Tape", "8", "30"])
+    go(page, "Items", "#lists")
+    go(page, "To reorder", "#changelist-filter")
+    page.check("#action-toggle")
+    page.select_option("[name=action]", label="Expect")
+    with page.expect_navigation():
+        page.click("[name=index]")
+    page.get_by_label("Reference").fill("PO-9")
+    press(page, "Expect")
+    assert totals(page, "TAPE") == [8, 8, 0, 30]
+
+    # It arrives.
+    page.locator("#holds tbody a").click()
+    go(page, "Receive this")
+    press(page, "Receive")
+    assert totals(page, "TAPE") == [38, 38, 0, 0]
+    go(page, "Reports")
+    expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    go(page, "Stock value")
+    expect(page.locator("tbody tr", has_text="TAPE")).to_contain_text("5,700")
+
+    # A new item comes from a spreadsheet, and is in the export.
+    go(page, "Items", "#lists")
+    go(page, "Import")
+    sheet = "商品コード,商品名,在庫数\n004217,養生テープ,12\n".encode()
+    page.set_input_files("[type=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
+    press(page, "Preview")
+    press(page, "Confirm the import")
+    assert totals(page, "004217") == [12, 12, 0, 0]
+    go(page, "Home")
+    go(page, "Export a spreadsheet")
+    page.select_option("[name=format]", "csv")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert "養生テープ" in download.value.path().read_text()
+
+    # It has a history now, and so stays.
+    find(page, "004217")
+    go(page, "Delete")
+    expect(page.locator("#content")).to_contain_text("Turn off “Active” instead")
+
+
+def test_a_clerk_works_in_japanese_on_a_phone(sign_in):
+    page = sign_in("clerk", locale="ja-JP", viewport={"width": 390, "height": 800})
+
+    def fits():
+        return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    assert fits()
+    go(page, "出庫", "#tasks")
+    pick(page, "sku", "ｸﾞﾝﾃ", "軍手")
+    page.fill("#id_lines-0-quantity", "２５")
+    press(page, "出庫")
+    expect(page.locator(".line-errors")).to_contain_text("GLOVE が 25 必要ですが")
+    assert fits()
+    page.fill("#id_lines-0-quantity", "５")
+    press(page, "出庫")
+    assert totals(page, "ぐんて") == [15, 15, 0, 0]
+    assert fits()
+
+    press(page, "English")
+    expect(page.locator("#totals")).to_contain_text("Available")
