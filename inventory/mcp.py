@@ -95,10 +95,11 @@ endpoint.tool(
     description=(
         "Record stock that really moved, all lines or none: receive (arrived), issue (shipped, "
         "sold, used), discard (broken, expired), transfer, count (the preview shows the "
-        "difference). Leave out a location or lot that was not named: the only one that fits is "
-        "used, and issues take the earliest expiry first. When a held order is collected or "
-        "arrives, give each line's hold_id (stock_report, kind holds). Not for reserving or "
-        "ordering (hold_stock)."
+        "difference). Do not search first: send names as given, and an unknown item or location "
+        "gets near matches. Leave out a location or lot that was not named: the only one that "
+        "fits is used, and issues take the earliest unexpired lot first. When a held order is "
+        "collected or arrives, give each line's hold_id (stock_report, kind holds); the preview "
+        "warns of a receipt that lacks it. Not for reserving or ordering (hold_stock)."
     ),
 )
 endpoint.tool(
@@ -142,7 +143,8 @@ endpoint.tool(
     promise=_promises.old_values,
     description=(
         "Add an item (create: true, with sku and name) or edit one; fields left out stay as they "
-        "are. Not for quantities (update_inventory)."
+        "are. Do not search first: the preview reports a SKU, barcode or name already in use. "
+        "Not for quantities (update_inventory)."
     ),
 )
 

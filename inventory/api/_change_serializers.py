@@ -12,15 +12,17 @@ from ._lines import MAX_LINES, MAX_TOOL_LINES, Lines
 class LineInput(Input):
     action = serializers.ChoiceField(ledger.LINE_ACTIONS)
     sku = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="SKU, barcode or exact name.")
-    quantity = Quantity(help_text="Never negative. For count, the total found.")
+    quantity = Quantity(
+        help_text="Never negative. For count, all that is in that location and lot."
+    )
     location = OptionalText(help_text="Code or name; a transfer's source.")
-    to_location = OptionalText(help_text="For transfer only.")
+    to_location = OptionalText(help_text="Code or name; for transfer only.")
     lot = OptionalText(64)
     expires_on = Day(required=False)
     pack_size = Quantity(
         required=False, help_text="quantity then counts packs: 3 cases of 24 is 3 with 24 here."
     )
-    unit = OptionalText(help_text="A weight or other measure that was named; must be the item's.")
+    unit = OptionalText(help_text="Only a measure, such as kg or m. Checked, never converted.")
     hold_id = Id(required=False, help_text="The hold that this issue or receipt fulfils.")
 
 

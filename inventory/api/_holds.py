@@ -48,7 +48,7 @@ class HoldInput(Input):
     action = serializers.ChoiceField(ledger.HOLD_ACTIONS)
     lines = Lines(HoldLineInput(), MAX_LINES, required=False)
     reference = OptionalText(100, help_text="Order or purchase order number.")
-    due_on = Day(required=False)
+    due_on = Day(required=False, help_text="After this it is flagged overdue; it never lapses.")
 
 
 class ToolHoldInput(HoldInput):

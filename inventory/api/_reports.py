@@ -21,7 +21,7 @@ class ReportQuery(Input):
     within_days = serializers.IntegerField(required=False, min_value=0, max_value=36500)
     since = Day(required=False)
     until = Day(required=False)
-    as_of = Day(required=False, help_text="A past day, for valuation or location.")
+    as_of = Day(required=False, help_text="The end of a past day, for valuation or location.")
     # `Page` reads these two.
     limit = serializers.CharField(required=False, allow_blank=True)
     cursor = serializers.CharField(required=False, allow_blank=True)
