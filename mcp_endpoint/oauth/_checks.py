@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 from django.apps import apps
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
 from oauth2_provider.settings import oauth2_settings as toolkit
 
 from mcp_endpoint.oauth._addresses import LOOPBACK_HOSTS, mcp_url, public_url
@@ -43,6 +45,14 @@ def _problems() -> Iterator[CheckMessage]:
             "Turn off ALLOW_URI_WILDCARDS, and list only https, http and apps' own schemes in "
             "ALLOWED_REDIRECT_URI_SCHEMES.",
             id="mcp_endpoint.E104",
+        )
+    try:
+        get_template("mcp_oauth/consent.html")
+    except TemplateDoesNotExist:
+        yield Error(
+            "The sign-in and consent pages cannot be found.",
+            "Add a DjangoTemplates engine with APP_DIRS and the request context processor.",
+            id="mcp_endpoint.E105",
         )
     if not apps.is_installed("django.contrib.auth") or not any(
         name.endswith("SessionMiddleware") for name in settings.MIDDLEWARE

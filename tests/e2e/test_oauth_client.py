@@ -70,3 +70,28 @@ def test_refreshes_at_the_same_moment_all_get_the_same_working_token(server, per
     assert [response.status_code for response in responses] == [200] * 6
     [token] = {response.json()["access_token"] for response in responses}
     assert server.request(token, "tools/list", {})["tools"]
+
+
+def test_a_lost_permission_or_account_holds_from_the_next_call_in_every_process(server):
+    token = server.product.token(server.product.user("leaver", "Viewer"))
+    search = {"name": "search_inventory", "arguments": {"query": "gloves"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": search}
+
+    def call(_):
+        headers = {"Authorization": f"Bearer {token}"}
+        answer = httpx2.post(server.mcp_url, json=message, headers=headers, timeout=60)
+        return answer.status_code, answer.json().get("result", {}).get("isError")
+
+    def answers_after(change):
+        server.product.python(f"""
+            from django.contrib.auth.models import User
+            leavers = User.objects.filter(username="leaver")
+            {change}
+        """)
+        # Each on a connection of its own, so that they spread over the workers.
+        with ThreadPoolExecutor(4) as pool:
+            return set(pool.map(call, range(16)))
+
+    assert answers_after("pass") == {(200, False)}
+    assert answers_after("leavers.get().groups.clear()") == {(200, True)}
+    assert answers_after("leavers.update(is_active=False)") == {(401, None)}

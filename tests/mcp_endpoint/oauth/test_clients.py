@@ -151,3 +151,10 @@ def test_documents_can_be_limited_to_some_hosts(new_host, published, toolkit):
     assert new_host.ask().status_code == 400
     toolkit(CIMD_ALLOWED_HOSTS=["host.example"])
     assert new_host.ask().status_code == 200
+
+
+def test_documents_can_be_switched_off(new_host, published, toolkit):
+    toolkit(CIMD_ENABLED=False)
+    assert new_host.ask().status_code == 400
+    server = new_host.http.get("/.well-known/oauth-authorization-server").json()
+    assert not server.get("client_id_metadata_document_supported")

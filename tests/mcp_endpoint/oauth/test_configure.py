@@ -70,6 +70,7 @@ def test_an_unsafe_toolkit_option_is_reported_with_a_hint(toolkit, options, expe
         ("MCP_ENDPOINT", {"PUBLIC_URL": "stock.example"}, "E101"),
         ("MCP_ENDPOINT", {"PUBLIC_URL": "https://stock.example/mcp"}, "E101"),
         ("MCP_ENDPOINT", {"PUBLIC_URL": "http://stock.example"}, "W104"),
+        ("TEMPLATES", [], "E105"),
         ("MIDDLEWARE", [], "W101"),
         ("AXES_ENABLED", False, "W103"),
     ],

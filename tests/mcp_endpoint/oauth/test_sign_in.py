@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from axes.models import AccessAttempt
 from django.contrib.auth import authenticate
+from django.core.management import call_command
 from django.test import Client, RequestFactory
 from django.utils import timezone
 
@@ -53,6 +54,12 @@ def test_a_lock_out_spares_other_people_and_other_addresses(user, django_user_mo
     assert sign_in("right", "colleague") == 302
     assert sign_in("user-password", REMOTE_ADDR="192.0.2.1") == 302
     assert sign_in("user-password", headers={"X-Forwarded-For": "192.0.2.1"}) == 429
+
+
+def test_an_operator_unlocks_a_user(user):
+    lock_out()
+    call_command("axes_reset_username", "user")
+    assert sign_in("user-password") == 302
 
 
 def test_a_right_password_clears_earlier_slips(user):

@@ -22,7 +22,8 @@ def test_however_a_host_names_the_resource_its_token_is_for_mcp_alone(host, rest
     assert AccessToken.objects.get().resource == [MCP_URL]
     assert host.is_let_in(tokens)
     headers = {"Authorization": f"Bearer {tokens['access_token']}"}
-    assert host.http.get(rest_api, headers=headers).status_code == 401
+    for path in rest_api, "/api/v1/items/":
+        assert host.http.get(path, headers=headers).status_code == 401
 
 
 def test_a_rest_token_is_refused_at_mcp(host, user):
@@ -98,6 +99,15 @@ def test_a_refresh_token_that_is_used_again_later_ends_the_connection(host):
     RefreshToken.objects.exclude(revoked=None).update(revoked=timezone.now() - timedelta(minutes=3))
     assert error_of(host.refresh(old)) == "invalid_grant"
     assert not host.is_let_in(new)
+
+
+def test_without_the_grace_period_tokens_can_be_stored_hashed(host, toolkit):
+    toolkit(REFRESH_TOKEN_GRACE_PERIOD_SECONDS=0, COMPLIANT_BCP_RFC9700_TOKEN_STORAGE=True)
+    tokens = host.refresh(host.connect()).json()
+    stored = str([*AccessToken.objects.values(), *RefreshToken.objects.values()])
+    assert tokens["access_token"] not in stored
+    assert tokens["refresh_token"] not in stored
+    assert host.is_let_in(tokens)
 
 
 def test_a_connection_lapses_after_thirty_idle_days(host):
