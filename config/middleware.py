@@ -9,8 +9,10 @@ from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.request import split_domain_port
+from rest_framework.permissions import SAFE_METHODS
 
 from config.logs import request_id
+from mcp_endpoint import in_flight
 
 logger = logging.getLogger("config.requests")
 
@@ -67,6 +69,22 @@ class RequestLogMiddleware:
         logger.error("The database failed", exc_info=error)
         detail = "The database is busy or out of reach. Try again in a moment."
         return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
+
+
+class ApiCapMiddleware:
+    """Put REST under the same cap as `/mcp`, so that no flood takes every database connection."""
+
+    def __init__(self, get_response: GetResponse) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not request.path.startswith("/api/"):
+            return self.get_response(request)
+        with in_flight(writes=request.method not in SAFE_METHODS) as admitted:
+            if admitted:
+                return self.get_response(request)
+        detail = "The server is busy with other requests. Try again in a second."
+        return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "1"})
 
 
 def _log(request: HttpRequest, status: int, seconds: float) -> None:

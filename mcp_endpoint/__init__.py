@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mcp_endpoint._call import Call, current_call
     from mcp_endpoint._declarations import Completion
     from mcp_endpoint._idempotency import IdempotentMixin
+    from mcp_endpoint._in_flight import in_flight
     from mcp_endpoint._registry import endpoint
     from mcp_endpoint._scopes import scope_allows
     from mcp_endpoint.oauth._settings import configure
@@ -23,6 +24,7 @@ __all__ = [
     "configure",
     "current_call",
     "endpoint",
+    "in_flight",
     "scope_allows",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "configure": "oauth._settings",
     "current_call": "_call",
     "endpoint": "_registry",
+    "in_flight": "_in_flight",
     "scope_allows": "_scopes",
 }
 

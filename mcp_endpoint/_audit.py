@@ -1,27 +1,21 @@
 """Audit rows. A write's commits with it; the rest are written in batches, off the request."""
 
-import logging
-import os
 import re
-import threading
 import time
-from collections import deque
 from typing import Any
 
-from django.db import connection, connections
+from django.db import connection
 
+from mcp_endpoint._audit_buffer import buffer
 from mcp_endpoint._call import Call
 from mcp_endpoint._sanitize import REDACTED, clean_text, shorten, to_json
 from mcp_endpoint._settings import options
 from mcp_endpoint.models import AuditEntry, Outcome
 
-logger = logging.getLogger("mcp_endpoint")
-
 _SENSITIVE_NAME = re.compile(
     r"passw|secret|token|api_?key|private_?key|authorization|credential|^confirmation$", re.I
 )
 _LABEL_BYTES, _ARGUMENTS_BYTES, _CHANGE_BYTES = 255, 8_000, 32_000
-_BATCH_ROWS = 500
 
 
 def entry_for(call: Call, change: Any = None) -> AuditEntry:
@@ -55,7 +49,7 @@ def record(call: Call) -> None:
     entry = entry_for(call)
     # Only a test runs the endpoint inside a transaction, and another thread could not see it.
     if options().AUDIT_FLUSH_SECONDS and not connection.in_atomic_block:
-        _buffer.add(entry)
+        buffer.add(entry)
     else:
         entry.save()
 
@@ -76,61 +70,3 @@ def _redacted(value: Any, depth: int = 0) -> Any:
         return [_redacted(each, depth + 1) for each in value]
     # Before JSON escapes a secret's quotes or backslashes, and hides it from the search.
     return clean_text(value) if isinstance(value, str) else value
-
-
-class _Buffer:
-    """Its writer lives only while rows wait, and is no daemon: a clean exit waits for it."""
-
-    def __init__(self) -> None:
-        self._rows: deque[AuditEntry] = deque()
-        self._lock = threading.Lock()
-        self._writing = False
-        self._lost = 0
-
-    def add(self, entry: AuditEntry) -> None:
-        with self._lock:
-            if len(self._rows) < options().AUDIT_BUFFER_ROWS:
-                self._rows.append(entry)
-            else:
-                self._lost += 1
-            if not self._writing:
-                threading.Thread(target=self._write, name="mcp-audit", daemon=False).start()
-                self._writing = True
-
-    def _write(self) -> None:
-        while True:
-            time.sleep(options().AUDIT_FLUSH_SECONDS)
-            exiting = not threading.main_thread().is_alive()
-            written = self._flush()
-            with self._lock:
-                if exiting and not written:
-                    self._lost += len(self._rows)
-                    self._rows.clear()
-                if self._lost:
-                    logger.error("%d audit rows were lost: the database took none", self._lost)
-                    self._lost = 0
-                if not self._rows:
-                    self._writing = False
-                    return
-
-    def _flush(self) -> bool:
-        try:
-            waiting = len(self._rows)
-            while waiting:
-                with self._lock:
-                    batch = [self._rows[index] for index in range(min(waiting, _BATCH_ROWS))]
-                AuditEntry.objects.bulk_create(batch)
-                for _ in batch:
-                    self._rows.popleft()
-                waiting -= len(batch)
-        except Exception as error:
-            logger.warning("Audit rows wait for the database: %s", error)
-            return False
-        finally:
-            connections.close_all()
-        return True
-
-
-_buffer = _Buffer()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_buffer.__init__)  # type: ignore[misc]

@@ -5,10 +5,12 @@ import math
 import os
 import sqlite3
 import time
+from contextlib import suppress
 from functools import cache
 from threading import Lock
 from typing import Any
 
+from django.conf import settings
 from django.core.cache import cache as django_cache
 
 from mcp_endpoint._errors import CallError
@@ -65,9 +67,11 @@ class _RedisCounter(_Counter):
             socket_connect_timeout=_STORE_TIMEOUT_SECONDS,
         )
         self._count = client.register_script(self._SCRIPT)
+        # Sites that share a Redis have users with the same ids.
+        self._prefix = settings.CACHES["default"].get("KEY_PREFIX", "")
 
     def hit(self, key: str, period: int) -> tuple[int, float]:
-        calls, milliseconds = self._count([key], [period])
+        calls, milliseconds = self._count([f"{self._prefix}:{key}"], [period])
         return calls, milliseconds / 1000
 
 
@@ -97,9 +101,12 @@ class _FileCounter(_Counter):
         connection = sqlite3.connect(
             self._path, timeout=2, isolation_level=None, check_same_thread=False
         )
+        # Fails without waiting if another process is doing the same, and then that one succeeds.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+        # NORMAL: a power cut may lose counts, but cannot leave a file that never counts again.
         connection.executescript("""
-            PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = OFF;
+            PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS windows (key TEXT PRIMARY KEY, calls, ends) WITHOUT ROWID;
         """)
         return connection

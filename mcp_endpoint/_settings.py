@@ -33,6 +33,7 @@ class Options:
     RATE_LIMIT: str | None = "600/min"
     RATE_LIMIT_STORE: str | Path | None = None
     MAX_IN_FLIGHT: int = 8
+    MAX_WRITES_IN_FLIGHT: int = 4
     IN_FLIGHT_WAIT_SECONDS: float = 2
     TIME_LIMIT_SECONDS: float = 10
     MAX_BODY_BYTES: int = 1024 * 1024

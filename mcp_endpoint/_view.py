@@ -14,6 +14,7 @@ from mcp_endpoint._access import MissingScope, declaration_for, require_scope
 from mcp_endpoint._bridge import Exchange
 from mcp_endpoint._call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint._context import Link
+from mcp_endpoint._declarations import Tool
 from mcp_endpoint._errors import CallError, from_exception
 from mcp_endpoint._gate import Rejected, error_response
 from mcp_endpoint._in_flight import Place
@@ -94,6 +95,8 @@ def _serve_message(
         _gate.check_message(message, body)
         if declaration := declaration_for(call):
             require_scope(call, declaration)
+            if isinstance(declaration, Tool) and declaration.operation.writes:
+                place.join_writers()
     except CallError as error:
         call.fail(error)
         return error_response(error, fields.get("id"), _scope_challenge(caller, error))

@@ -94,6 +94,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "config.middleware.ApiCapMiddleware",
     # Sync only, and so placed last: under ASGI all of the above then run in one hop to a thread,
     # not two hops each.
     "whitenoise.middleware.WhiteNoiseMiddleware",

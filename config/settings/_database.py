@@ -7,7 +7,7 @@ import environ
 from config.settings._environment import read, whole_number
 
 SQLITE = "django.db.backends.sqlite3"
-POSTGRESQL = "django.db.backends.postgresql"
+POSTGRESQL = "config.postgresql"
 
 
 def database(data_dir: Path, *, embedded: bool, for_command: bool) -> dict[str, Any]:
@@ -53,5 +53,5 @@ def _postgresql(settings: dict[str, Any], *, for_command: bool) -> dict[str, Any
         options["options"] = f"-c statement_timeout={seconds}s {options.get('options', '')}".strip()
     if size and not for_command:
         # A short reconnect_timeout keeps the pool's back-off from outlasting an outage.
-        options["pool"] = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 3}
-    return {**settings, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+        options["pool"] = {"min_size": 1, "max_size": size, "timeout": 4, "reconnect_timeout": 2}
+    return {**settings, "ENGINE": POSTGRESQL, "OPTIONS": options}

@@ -7,6 +7,7 @@ from django.http import JsonResponse
 from django.urls import path
 
 from config.logs import JSONFormatter, TextFormatter
+from mcp_endpoint import in_flight
 
 pytestmark = pytest.mark.urls(__name__)
 
@@ -21,7 +22,12 @@ def fail(request, kind):
     raise {"database": OperationalError, "bug": KeyError}[kind]("internal detail")
 
 
-urlpatterns = [path("echo", echo), path("mcp", echo), path("fail/<kind>", fail)]
+urlpatterns = [
+    path("echo", echo),
+    path("mcp", echo),
+    path("api/echo", echo),
+    path("fail/<kind>", fail),
+]
 
 
 @pytest.fixture
@@ -88,3 +94,13 @@ def test_plain_http_is_redirected_for_pages_and_never_for_mcp(client, behind_tls
     headers = {"Host": "stock.example.com", "X-Forwarded-Proto": "http"}
     assert client.get("/echo", headers=headers)["Location"] == "https://stock.example.com/echo"
     assert client.post("/mcp", headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(("writes", "statuses"), [(False, [503, 200]), (True, [200, 503])])
+def test_rest_shares_the_endpoints_cap_and_pages_do_not(client, endpoint_options, writes, statuses):
+    endpoint_options(MAX_IN_FLIGHT=1, MAX_WRITES_IN_FLIGHT=1, IN_FLIGHT_WAIT_SECONDS=0.01)
+    with in_flight(writes=writes):
+        responses = [client.get("/api/echo"), client.post("/api/echo")]
+        assert [client.get("/echo").status_code, client.post("/echo").status_code] == [200, 200]
+    assert [response.status_code for response in responses] == statuses
+    assert responses[statuses.index(503)]["Retry-After"] == "1"

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from mcp_endpoint import tasks
+from mcp_endpoint._audit_buffer import buffer
 from mcp_endpoint.models import AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPRefusal
 from tests.sdk_client import SDKClient
@@ -111,12 +112,38 @@ def test_reads_go_on_while_another_holds_the_write_lock(notes, owner, host, endp
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_buffer_is_bounded_and_says_what_it_lost(notes, host, endpoint_options, caplog):
+def test_the_buffer_is_bounded_and_logs_what_it_cannot_hold(notes, host, endpoint_options, caplog):
     endpoint_options(AUDIT_FLUSH_SECONDS=0.01, AUDIT_BUFFER_ROWS=0)
     host.call("list_notes")
     wait_for_the_writer()
     assert not AuditEntry.objects.exists()
-    assert "1 audit rows were lost" in caplog.text
+    assert "An audit row was not stored" in caplog.text
+    assert '"name":"list_notes"' in caplog.text
+
+
+def entry(owner, name, **fields):
+    fields = {"at": timezone.now(), "user": owner, "duration_ms": 1, **fields}
+    return AuditEntry(name=name, **fields)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_row_that_the_database_refuses_holds_up_no_other(owner, endpoint_options, caplog):
+    endpoint_options(AUDIT_FLUSH_SECONDS=0.05)
+    for row in (entry(owner, "first"), entry(owner, "bad", duration_ms=-1), entry(owner, "last")):
+        buffer.add(row)
+    wait_for_the_writer()
+    assert [row.name for row in AuditEntry.objects.order_by("pk")] == ["first", "last"]
+    assert '"name":"bad"' in caplog.text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_row_is_stored_although_a_failed_commit_left_it_an_id(owner, endpoint_options):
+    endpoint_options(AUDIT_FLUSH_SECONDS=0.01)
+    since = entry(owner, "stored since")
+    since.save()
+    buffer.add(entry(owner, "retried", pk=since.pk))
+    wait_for_the_writer()
+    assert AuditEntry.objects.count() == 2
 
 
 def test_pruning_keeps_what_is_recent(notes, host, endpoint_options):

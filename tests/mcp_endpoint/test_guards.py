@@ -8,7 +8,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from mcp_endpoint import _rate_limit
+from mcp_endpoint import _rate_limit, in_flight
 from mcp_endpoint._in_flight import Place
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.testing import MCPClient
@@ -52,6 +52,15 @@ def test_counters_with_separate_connections_miss_no_call(store):
     assert sorted(counts) == list(range(1, 201))
 
 
+def test_sites_that_share_a_redis_count_apart(settings):
+    url = os.environ.get("REDIS_URL") or pytest.skip("REDIS_URL is not set")
+    key, counts = f"mcp-rate:test:{uuid4()}", []
+    for site in ("one", "other", "one"):
+        settings.CACHES = {"default": {**settings.CACHES["default"], "KEY_PREFIX": site}}
+        counts.append(_rate_limit._RedisCounter(url).hit(key, 60)[0])
+    assert counts == [1, 1, 2]
+
+
 def test_a_new_window_starts_from_nothing(store):
     counter, key = _rate_limit._counter(store, 0), f"mcp-rate:test:{uuid4()}"
     counter.hit(key, 1)
@@ -78,6 +87,17 @@ def test_a_full_process_answers_503_before_any_query(
     other_call.leave()
     assert (response.status_code, response["Retry-After"]) == (503, "1")
     assert [post(rpc("ping")).status_code for _ in range(2)] == [200, 200]
+
+
+def test_waiting_writes_turn_away_other_writes_and_no_read(notes, post, endpoint_options):
+    endpoint_options(MAX_IN_FLIGHT=1, MAX_WRITES_IN_FLIGHT=1, IN_FLIGHT_WAIT_SECONDS=0.01)
+    write = rpc("tools/call", name="create_note", arguments={"title": "Milk"})
+    with in_flight(writes=True):
+        assert post(write).status_code == 503
+        assert post(rpc("tools/call", name="list_notes")).status_code == 200
+    assert [post(write).status_code for _ in range(2)] == [200, 200]
+    outcomes = AuditEntry.objects.order_by("pk").values_list("outcome", flat=True)
+    assert list(outcomes) == ["limited", "ok", "previewed", "previewed"]
 
 
 @pytest.mark.django_db(transaction=True)
