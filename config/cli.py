@@ -6,7 +6,7 @@ import sys
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.db import OperationalError, ProgrammingError
 
 from config.serving._address import default_public_url
 
@@ -24,7 +24,7 @@ def main() -> None:
     try:
         settings.INSTALLED_APPS  # noqa: B018 (Django would put off a bad setting's error)
         execute_from_command_line(argv)
-    except (ImproperlyConfigured, OperationalError) as error:
+    except (ImproperlyConfigured, OperationalError, ProgrammingError) as error:
         if "--traceback" in argv:
             raise
         sys.exit(_one_line(error))
@@ -34,6 +34,6 @@ def main() -> None:
 
 def _one_line(error: Exception) -> str:
     cause = str(error).partition("\n")[0]
-    if isinstance(error, OperationalError):
-        return f"The database failed: {cause}. Check DATABASE_URL, and that `migrate` has run."
-    return cause
+    if isinstance(error, ImproperlyConfigured):
+        return cause
+    return f"The database failed: {cause}. Check DATABASE_URL, and that `migrate` has run."

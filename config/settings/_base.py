@@ -2,13 +2,9 @@ import os
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import environ
-
 from config.settings import _environment
 from config.settings._database import database
 from config.settings._environment import read
-
-env = environ.Env()
 
 # The demo has a folder of its own, and ignores every setting that points at real data.
 DEMO = read("INVENTORY_DEMO", "0", _environment.flag, "1 or 0")

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from config.settings._environment import origin, stored_secret
-from tests.servers import Product
+from tests.servers import ROOT, Product
 
 # Nothing listens there: these tests only read settings.
 POSTGRES = "postgres://shop:hunter2@127.0.0.1:1/shop"
@@ -28,13 +29,27 @@ def settings_for(tmp_path):
     return load
 
 
+def documented_variables():
+    page = (ROOT / "docs/settings.md").read_text()
+    return set(re.findall(r"^\| `([A-Z_]+)` \|", page, re.MULTILINE))
+
+
+def test_the_manual_lists_exactly_the_variables_that_are_read():
+    source = "".join(path.read_text() for path in (ROOT / "config/settings").glob("*.py"))
+    read = set(re.findall(r'(?:read|environ\.get)\(\s*"([A-Z_]+)"', source))
+    assert read - {"INVENTORY_PROCESS", "XDG_DATA_HOME"} == documented_variables()
+
+
+def test_the_rate_limit_is_lifted_only_by_saying_so(settings_for):
+    assert settings_for(MCP_RATE_LIMIT="off")["MCP_ENDPOINT"]["RATE_LIMIT"] is None
+    assert settings_for(MCP_RATE_LIMIT="5/sec")["MCP_ENDPOINT"]["RATE_LIMIT"] == "5/sec"
+
+
 def test_nothing_is_required_and_an_empty_value_counts_as_unset(settings_for, tmp_path):
     first = settings_for()
     assert first["DATABASES"]["default"]["NAME"] == str(tmp_path / "data/inventory.sqlite3")
     assert first["PUBLIC_URL"] == "http://127.0.0.1:8000"
-    blank = dict.fromkeys(
-        ["DATABASE_URL", "REDIS_URL", "SECRET_KEY", "PUBLIC_URL", "TIME_ZONE"], ""
-    )
+    blank = dict.fromkeys(documented_variables() - {"INVENTORY_DATA_DIR", "ESA_API_URL"}, "")
     assert settings_for(**blank) == first
     assert (tmp_path / "data").stat().st_mode & 0o077 == 0
 
@@ -92,6 +107,8 @@ def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
         ("LANGUAGE_CODE", "jp"),
         ("IMPORT_ENCODING", "japanese"),
         ("LOG_LEVEL", "loud"),
+        ("MCP_RATE_LIMIT", "600"),
+        ("MCP_ALLOWED_ORIGINS", "https://app.example.com, app.example.org"),
         ("INVENTORY_DATA_DIR", __file__),
     ],
 )
@@ -104,7 +121,10 @@ def test_a_bad_setting_gets_one_line_that_names_it(tmp_path, name, value):
 
 
 def test_serve_reports_a_failed_system_check_in_one_line(tmp_path):
-    product = Product(tmp_path, env={"MCP_RATE_LIMIT": "lots"})
+    (tmp_path / "own_settings.py").write_text(
+        "from config.settings import *\nMCP_ENDPOINT['RATE_LIMIT'] = 'lots'"
+    )
+    product = Product(tmp_path, settings="own_settings", env={"PYTHONPATH": str(tmp_path)})
     [line] = product.run("serve", f"--port={product.port}", check=False).stderr.splitlines()
     assert "600/min" in line
 
