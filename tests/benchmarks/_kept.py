@@ -39,7 +39,7 @@ def folder(chosen):
 def catalogue(keep, size, server=None):
     """An installation of `size` items, on the PostgreSQL `server` or else on SQLite.
 
-    It is built again if the schema or the generator has changed, or if a build was cut short.
+    It is built again if the stock tables or the generator changed, or a build was cut short.
     """
     home = keep / f"{'postgresql' if server else 'sqlite'}-{size}"
     stamp, recipe = home / "built", _recipe()
@@ -90,7 +90,6 @@ def _database_name(keep, size):
 
 
 def _recipe():
-    migrations = [*ROOT.glob("inventory/**/migrations/0*.py")]
-    migrations += ROOT.glob("mcp_endpoint/**/migrations/0*.py")
-    sources = [ROOT / "tests/benchmarks/_catalogue.py", *sorted(migrations)]
+    migrations = sorted(ROOT.glob("inventory/migrations/0*.py"))
+    sources = [ROOT / "tests/benchmarks/_catalogue.py", *migrations]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
