@@ -41,7 +41,7 @@ class TypedFilter(admin.SimpleListFilter):
         return super().choices(changelist)
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        value = (self.value() or "").replace("\0", "").strip()
+        value = (self.value() or "").strip()
         return queryset.filter(self.condition(value)) if value else queryset
 
 

@@ -15,7 +15,7 @@ from django.utils.translation import ngettext
 from inventory import ledger
 from inventory.models import Hold, format_quantity, lookup_key
 
-from ._display import flag, link_column, number_column, page_of
+from ._display import flag, link_column, moment, number_column, page_of
 from ._filters import HoldStatusFilter
 from ._lists import HistoryAdmin, SearchesItems
 from ._stock_forms import TASKS, ids_in, open_with
@@ -87,7 +87,7 @@ class HoldAdmin(SearchesItems, HistoryAdmin):
     actions = ("fulfil", "release")
     fields = (
         *("kind", "status", "item", "quantity", "fulfilled"),
-        *("reference", "due_on", "user", "created_at"),
+        *("reference", "due", "made"),
     )
     change_form_template = "admin/inventory/hold.html"
 
@@ -128,6 +128,10 @@ class HoldAdmin(SearchesItems, HistoryAdmin):
     @admin.display(description=_("number"), ordering="id")
     def number(self, hold: Hold) -> str:
         return f"#{hold.pk}"
+
+    @admin.display(description=_("created"))
+    def made(self, hold: Hold) -> str:
+        return f"{moment(hold.created_at)} {hold.user or ''}"
 
     @admin.display(description=_("due date"), ordering="due_on")
     def due(self, hold: Hold) -> str:

@@ -8,6 +8,7 @@ from inventory.models import Location, lookup_key
 
 from ._deleting import KeepsHistory
 from ._lists import PAGE_SIZE, LargeTableAdmin
+from ._pickers import location_label
 from ._stock_forms import task_actions
 
 
@@ -24,7 +25,9 @@ class LocationAdmin(KeepsHistory, LargeTableAdmin):
         return super().get_search_results(request, queryset, lookup_key(search_term))
 
     def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
-        if (location := kwargs["obj"]) and request.user.has_perm("inventory.view_balance"):
+        location = kwargs["obj"]
+        if location and request.method == "GET" and request.user.has_perm("inventory.view_balance"):
+            context |= {"title": location_label(location), "subtitle": None}
             stock = location.balances.filter(quantity__gt=0).select_related("item")
             balances = list(stock.order_by("item_id", "lot")[: PAGE_SIZE + 1])
             context |= {"balances": balances[:PAGE_SIZE], "more": len(balances) > PAGE_SIZE}

@@ -98,12 +98,14 @@ def test_a_search_shows_each_row_with_a_bar_as_long_as_its_stock(host):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_report_is_shown_whole_and_in_the_hosts_language(host, kind):
+    host.page.set_viewport_size({"width": 760, "height": 600})
     rows = host.show("stock_report", {"kind": kind}, locale="ja-JP")["results"]
 
     assert rows
     expect(host.cells("name")).to_have_text([row["name"] for row in rows])
     words = host.view.locator("h1, th, #facts, #status").all_inner_texts()
     assert not re.search("[a-z]", "".join(words))
+    assert host.view.locator("#scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
     height = host.view.locator("body").evaluate(
         "body => Math.ceil(body.getClientRects()[0].height)"
     )

@@ -2,6 +2,8 @@
 
 import re
 from datetime import timedelta
+from html import unescape
+from itertools import product
 
 import pytest
 from django.apps import apps
@@ -55,6 +57,7 @@ def pages_to_read():
             url(f"{model._meta.model_name}_change", model.objects.latest("id").pk)
             for model in (Balance, Change, Hold, Movement)
         ),
+        url("export"),
         url("pick_item"),
         url("pick_location"),
         url("pick_reserved") + "?sku=BOLT",
@@ -71,8 +74,16 @@ def pages_to_move_stock():
     ]
 
 
+def pages_to_manage():
+    return [url("item_add"), url("location_add"), url("import"), "/admin/mcp_endpoint/auditentry/"]
+
+
 def every_page():
-    return [*pages_to_read(), *pages_to_move_stock(), url("item_add"), url("location_add")]
+    return [*pages_to_read(), *pages_to_move_stock(), *pages_to_manage()]
+
+
+def links_of(response):
+    return map(unescape, re.findall(r'<a [^>]*href="(/admin/[^"]*)"', response.text))
 
 
 def queries_for(client, page):
@@ -106,11 +117,10 @@ def test_names_stay_text_and_nothing_is_loaded_from_another_site(manager):
             assert not re.search(r'(src|href|action)="(https?:)?//', response.text), page
 
 
-def test_each_group_reaches_its_own_pages_and_no_others(viewer, clerk, outsider):
+def test_each_group_reaches_its_own_pages_and_no_others(viewer, clerk, manager, outsider):
     busy_day(clerk, ["first"])
     outsider.is_staff = True
     outsider.save()
-    editing = [url("item_add"), url("location_add")]
 
     def statuses(user, pages, method="get"):
         request = getattr(signed_in(user), method)
@@ -118,11 +128,24 @@ def test_each_group_reaches_its_own_pages_and_no_others(viewer, clerk, outsider)
 
     assert statuses(viewer, pages_to_read()) == {200}
     assert statuses(clerk, pages_to_move_stock()) == {200}
+    assert statuses(manager, pages_to_manage()) == {200}
+    assert statuses(clerk, pages_to_manage()) == {403}
     assert statuses(viewer, pages_to_move_stock()) == {403}
     assert statuses(viewer, pages_to_move_stock(), "post") == {403}
-    assert statuses(clerk, [*editing, item_page()], "post") == {403}
+    assert statuses(clerk, [*pages_to_manage(), item_page()], "post") == {403}
     assert statuses(outsider, [*pages_to_read()[2:], url("scan"), url("find")]) == {403}
     assert "first" not in signed_in(outsider).get("/admin/").text
+
+
+@pytest.mark.parametrize("group", ["viewer", "clerk", "manager"])
+def test_no_page_links_to_one_that_its_reader_may_not_open(request, group):
+    user = request.getfixturevalue(group)
+    busy_day(user, ["first"])
+    ledger.hold("expect", [ledger.HoldLine("MILK", 1)], ledger.Actor(user))
+    client = signed_in(user)
+    pages = {path for page in pages_to_read() for path in links_of(client.get(page))}
+
+    assert {page for page in pages if client.get(page, follow=True).status_code != 200} == set()
 
 
 def test_nobody_can_add_edit_or_delete_history(admin_client):
@@ -201,6 +224,16 @@ def test_a_report_says_which_filter_is_wrong(viewer, query):
     response = signed_in(viewer).get(url("report", "top_movers"), query)
 
     assert list(response.context["form"].errors) == [next(iter(query))]
+
+
+def test_a_nul_or_a_huge_number_in_an_address_is_never_a_server_error(manager):
+    client = signed_in(manager)
+    names = ("q", "p", "item", "location", "category", "user", "lot", "hold", "term", "sku")
+    pages = [url(f"{model}_changelist") for model in MODELS]
+    pages += [url(name) for name in ("count", "find", "pick_reserved", "pick_location")]
+
+    for page, name, value in product(pages, names, ["a\0b", "9" * 30]):
+        assert client.get(page, {name: value}).status_code in (200, 302, 400), (page, name)
 
 
 def test_a_box_for_a_supplier_offers_those_in_use(manager):

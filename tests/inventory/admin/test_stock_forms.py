@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from threading import Barrier
 
 import pytest
+from django.db import connection
 
 from inventory import ledger
 from inventory.models import Balance, Change, Hold, Item, Location
@@ -56,6 +59,25 @@ def test_a_form_sent_twice_is_applied_once_and_answered_twice(client, task):
     assert first.url == second.url
     assert totals()[1] == 7
     assert "applied only once" in client.get(second.url).text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_form_sent_four_times_at_once_is_applied_once(client, clerk):
+    values = filled(client, url("issue"), THREE_BOLTS)
+    together = Barrier(4)
+
+    def click(browser):
+        together.wait()
+        try:
+            return browser.post(url("issue"), values).url
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        answers = set(pool.map(click, [signed_in(clerk) for _ in range(4)]))
+
+    assert answers == {url("change_change", Change.objects.latest("id").pk)}
+    assert stock() == {"A-3": 7}
 
 
 def test_the_same_values_on_a_fresh_form_are_a_second_issue(client):
