@@ -46,6 +46,23 @@ def plain(
     return result
 
 
+def single_typed(schema: Schema) -> Schema:
+    """A plain output schema with each list of types as `anyOf`, which more clients can read.
+
+    Not for input: hosts send the value of a property that has no `type` as text.
+    """
+    if isinstance(schema["type"], list):
+        return {"anyOf": [single_typed({**schema, "type": kind}) for kind in schema["type"]]}
+    result = {key: value for key, value in schema.items() if key not in ("items", "properties")}
+    if schema["type"] == "array" and schema.get("items"):
+        result["items"] = single_typed(schema["items"])
+    if schema["type"] == "object" and "properties" in schema:
+        result["properties"] = {
+            name: single_typed(each) for name, each in schema["properties"].items()
+        }
+    return result
+
+
 def _merged(
     schema: Schema, resolve: Callable[[str], Schema], seen: tuple[str, ...]
 ) -> tuple[Schema, tuple[str, ...]]:

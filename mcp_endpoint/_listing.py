@@ -5,7 +5,7 @@ from typing import Any
 from mcp.server.apps import APP_MIME_TYPE
 
 from mcp_endpoint._declarations import App, Declaration, Prompt, Resource, Tool
-from mcp_endpoint._json_schema import Schema
+from mcp_endpoint._json_schema import Schema, single_typed
 
 CONFIRMATION = "confirmation"
 _CONFIRMATION_SCHEMA = {
@@ -60,7 +60,7 @@ def describe_tool(tool: Tool) -> dict[str, Any]:
         },
     }
     if (output := output_schema(tool)) is not None:
-        listed["outputSchema"] = output
+        listed["outputSchema"] = single_typed(output)
     if tool.app:
         listed["_meta"] = {"ui": {"resourceUri": tool.app}}
     return listed
