@@ -108,7 +108,8 @@ def _if_informative(choice: re.Match[str]) -> str:
 
 def _json_of(part: dict[str, Any]) -> Schema:
     content = part.get("content", {})
-    return (content.get("application/json") or next(iter(content.values()), {})).get("schema", {})
+    media: dict[str, Any] = content.get("application/json") or next(iter(content.values()), {})
+    return media.get("schema", {})
 
 
 def _add_parameter(signature: Signature, parameter: dict[str, Any], schema: Schema) -> None:

@@ -23,6 +23,10 @@ def check_resources(resources: list[str], request: Any) -> None:
 class Validator(OAuth2Validator):
     """Every token is for `/mcp` and for an active user. `request` is oauthlib's throughout."""
 
+    def _load_application(self, client_id: str | None, request: Any) -> Any:
+        # An id from Basic credentials may hold a NUL, which PostgreSQL refuses to look for.
+        return None if "\0" in (client_id or "") else super()._load_application(client_id, request)
+
     def validate_redirect_uri(
         self, client_id: str, redirect_uri: str, request: Any, *args: Any, **kwargs: Any
     ) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 from django.core import checks
+from drf_spectacular.settings import patched_settings
 from rest_framework import serializers
 from rest_framework.decorators import action, api_view, permission_classes
 from rest_framework.parsers import FormParser
@@ -121,7 +122,8 @@ def test_uploads_and_labels_that_say_nothing_are_left_out(endpoint, host):
         size = serializers.ChoiceField([("very_big", "Very big"), ("s", "Small")], help_text="Box.")
 
     view = type("View", (NoteViewSet,), {"serializer_class": Form})
-    arguments = schema_of(endpoint, host, view, "create")["properties"]
+    with patched_settings({"ENUM_GENERATE_CHOICE_DESCRIPTION": True}):
+        arguments = schema_of(endpoint, host, view, "create")["properties"]
     assert list(arguments) == ["size", "confirmation"]
     assert arguments["size"]["description"] == "Box.\n\n* `s` - Small"
 
