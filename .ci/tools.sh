@@ -19,9 +19,13 @@ need_debian() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
+need_pip() {
+    python3 -m pip --version >/dev/null 2>&1 || need_debian python3-pip
+}
+
 need_uv() {
     if [[ ! -x $TOOLS/uv/bin/uv ]]; then
-        python3 -m pip --version >/dev/null 2>&1 || need_debian python3-pip
+        need_pip
         python3 -m pip install --quiet --target "$TOOLS/uv" 'uv>=0.13,<0.14'
     fi
     export PATH="$TOOLS/uv/bin:$PATH"
@@ -52,4 +56,10 @@ need_node() {
     node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null && return
     need_conda node 'nodejs>=22'
     export PATH="$TOOLS/node/bin:$PATH"
+}
+
+# need_npm FOLDER: the packages in its package.json.
+need_npm() {
+    need_node
+    npm install --prefix "$1" --no-audit --no-fund --no-package-lock
 }
