@@ -61,10 +61,11 @@ class Inspector(AutoSchema):
         """An `@action` that names no serializer is given the viewset's, which it may not use."""
         if not self._is_undescribed_action or "serializer_class" in self._options:
             return False
-        own, action = self._get_serializer(), self.view.action
-        self.view.action = "retrieve"
+        viewset: Any = self.view
+        own, action = self._get_serializer(), viewset.action
+        viewset.action = "retrieve"
         usual = self._get_serializer()
-        self.view.action = action
+        viewset.action = action
         return get_class(own) is get_class(usual)
 
     def misses_arguments(self, *, has_body: bool, has_query: bool) -> bool:

@@ -80,7 +80,7 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
         del signature.input["required"]
 
     responses = operation["responses"].items()
-    answer = next((each for status, each in sorted(responses) if status.startswith("2")), {})
+    answer: Any = next((each for status, each in sorted(responses) if status.startswith("2")), {})
     signature.output = object_schema(convert(_json_of(answer), "output"))
     signature.incomplete = inspector.misses_arguments(
         has_body=bool(signature.body), has_query=bool(signature.query)
