@@ -33,14 +33,14 @@ def check_codes(
             sheet.add_problem(row, "barcode", message % {"code": shown(text), "sku": shown(owner)})
 
     _check_formatted_skus(sheet, new_skus)
-    if numeric := [key for key in new_skus if key.isdigit()]:
+    if numeric := [key for key in new_skus if key.isdigit() or bare_digits(key)]:
         # A range, which the index serves under any collation.
         stored = Item.objects.filter(sku_key__gte="0", sku_key__lt="1")
         keys = stored.values_list("sku_key", flat=True).iterator()
         padded = padded_codes(keys, named=sheet.items)
         for key in numeric:
-            if key in padded:
-                sheet.add_problem(sheet.items[key].row, "sku", lost_zeros(key, padded[key]))
+            if meant := padded.get(bare_digits(key) or key):
+                sheet.add_problem(sheet.items[key].row, "sku", lost_zeros(key, meant))
 
 
 def _check_formatted_skus(sheet: Sheet, new_skus: Collection[str]) -> None:

@@ -226,10 +226,11 @@ def test_a_barcode_that_really_is_written_so_survives_an_export(barcode):
 
 
 @pytest.mark.parametrize("sku", ["1001.0", "1,001", "1.001"])
-def test_a_stored_sku_formatted_as_a_number_makes_no_second_item(sku):
-    load("sku,name\n1001,Bolt")
-    assert "looks like 1001" in problem(f"sku;name\n{sku};Bolt").message
-    assert load(f"sku;name\n{sku};Nut\n1001;Bolt").totals["new_items"] == 1
+@pytest.mark.parametrize("stored", ["1001", "001001"])
+def test_a_stored_sku_formatted_as_a_number_makes_no_second_item(stored, sku):
+    load(f"sku,name\n{stored},Bolt")
+    assert f"looks like {stored}" in problem(f"sku;name\n{sku};Bolt").message
+    assert load(f"sku;name\n{sku};Nut\n{stored};Bolt").totals["new_items"] == 1
 
 
 def test_japanese_headers_do_not_settle_the_decimal_mark_between_semicolons():
