@@ -39,8 +39,15 @@ def postgres():
     return url if url.startswith("postgres") else None
 
 
-def databases():
-    return {"SQLite": None} | ({"PostgreSQL": postgres()} if postgres() else {})
+def add_database_option(arguments):
+    choices = ["sqlite", "postgresql"] if postgres() else ["sqlite"]
+    arguments.add_argument("--only", choices=choices, help="postgresql needs DATABASE_URL")
+
+
+def databases(only):
+    """The databases to measure, each with its server."""
+    found = {"SQLite": None} | ({"PostgreSQL": postgres()} if postgres() else {})
+    return {name: server for name, server in found.items() if only in (None, name.lower())}
 
 
 def spread(figures, digits):

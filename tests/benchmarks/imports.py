@@ -117,6 +117,7 @@ def main():
         "--rows", type=_command.positive, default=100_000, help="compared with a tenth of it"
     )
     parser.add_argument("--format", choices=["csv", "xlsx"], default="csv")
+    _command.add_database_option(parser)
     options = parser.parse_args()
     large, small = options.rows, max(options.rows // 10, 1)
     cases = [("import", small), ("import", large), ("items", large), ("all tables", large)]
@@ -124,7 +125,7 @@ def main():
     results = defaultdict(list)
     with _kept.folder(options.keep) as keep:
         for _round in range(options.rounds):
-            for database in _command.databases():
+            for database in _command.databases(options.only):
                 for kind, count in cases:
                     path = kept_file(keep, count, options.format)
                     seconds, peak = run_once(database, kind, count, path)
@@ -132,7 +133,7 @@ def main():
                     print(f"{database}, {kind}, {count:,}: {seconds:.2f} s", file=sys.stderr)
 
     table = []
-    for database in _command.databases():
+    for database in _command.databases(options.only):
         few, many, items, all_tables = (
             statistics.median(seconds for seconds, _ in results[database, *case]) for case in cases
         )

@@ -21,13 +21,14 @@ from tests.benchmarks import _scale_probe as probe
 def main():
     parser = _command.parser(__doc__, rounds=7)
     parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 1_000_000], metavar="N")
+    _command.add_database_option(parser)
     options = parser.parse_args()
     if not 100 <= options.sizes[0] < options.sizes[1] <= 10**7:
         parser.error("Give the smaller size first, and both between 100 and 10,000,000.")
 
     with _kept.folder(options.keep) as keep, ExitStack() as stack:
         processes = {}
-        for database, server in _command.databases().items():
+        for database, server in _command.databases(options.only).items():
             for size in options.sizes:
                 product = _kept.catalogue(keep, size, server)
                 process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
