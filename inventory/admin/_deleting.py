@@ -23,7 +23,7 @@ class KeepsHistory(admin.ModelAdmin):
             and (relation.on_delete is PROTECT or relation.related_model is LogEntry)
         ]
         for relation in history:
-            rows = relation.related_model._base_manager.filter(  # type: ignore[union-attr]
+            rows = relation.related_model._base_manager.filter(
                 **{f"{relation.field.name}__in": objs}
             )
             for row in rows[:1]:

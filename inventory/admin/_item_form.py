@@ -80,7 +80,7 @@ class ItemForm(OnceForm, forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:
-            self.initial |= {name: getattr(self.instance, name) for name in _LISTS}
+            self.initial.update({name: getattr(self.instance, name) for name in _LISTS})
             self.initial["opened"] = {name: _as_text(value) for name, value in self.initial.items()}
 
     def clean_opened(self) -> Mapping[str, str]:
@@ -98,7 +98,7 @@ class ItemForm(OnceForm, forms.ModelForm):
             self._show_conflict(self.refusal.current)
 
     @property
-    def changed_data(self) -> list[str]:  # type: ignore[override]
+    def changed_data(self) -> list[str]:
         """What this person changed, which is not all that differs from the database."""
         values, opened = self.cleaned_data, self.cleaned_data.get("opened", {})
         names = [name for name in (*self.Meta.fields, *_LISTS) if name in values]

@@ -23,7 +23,7 @@ _CHOICES = 20
 class Picker(forms.Select):
     """The admin's autocomplete, without its query for each line: the formset supplies labels."""
 
-    media = AutocompleteMixin.media  # type: ignore[assignment]
+    media = AutocompleteMixin.media
 
     def __init__(self, kind: str) -> None:
         super().__init__(

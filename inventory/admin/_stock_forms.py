@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode
 
 from django import forms
@@ -150,7 +150,7 @@ class StockFormView(LedgerView):
     def lines(self) -> BaseLines:
         posted = self.request.method == "POST"
         given: Any = {"data": self.request.POST} if posted else {"initial": self.first_lines()}
-        return Lines(prefix="lines", form_kwargs={"task": self.task}, **given)
+        return cast(BaseLines, Lines(prefix="lines", form_kwargs={"task": self.task}, **given))
 
     def get_form_class(self) -> type[forms.Form]:
         return HoldForm if self.task.makes_holds else ChangeForm
