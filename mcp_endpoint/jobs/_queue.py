@@ -65,7 +65,7 @@ def start(work: "Work", runner: Runner | None = None) -> Job:
     )
     if created:
         send(job, runner)
-    return check(job.pk, runner)
+    return check(job.pk, runner) if created or job.is_overdue else job
 
 
 def check(job_id: int, runner: Runner | None = None) -> Job:

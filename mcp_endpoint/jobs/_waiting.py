@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import anyio
 
 from mcp_endpoint._context import Context, link_of
+from mcp_endpoint._errors import CallError
 from mcp_endpoint._settings import options
 from mcp_endpoint.jobs import _queue
 from mcp_endpoint.jobs._rounds import runner_for
 from mcp_endpoint.jobs._runners import Runner
-from mcp_endpoint.models import Job
+from mcp_endpoint.models import Job, Outcome
 
 SHORTEST_PAUSE = 0.03
 LONGEST_PAUSE = 0.3
@@ -87,5 +88,10 @@ async def wait_for(
             pause = min(max(waited / 10, SHORTEST_PAUSE), LONGEST_PAUSE)
             await anyio.sleep(min(pause, limit - waited))
             if _room.takes_turn(pause):
-                await link.run(_room.look, runner_for(link.call))
+                try:
+                    await link.run(_room.look, runner_for(link.call))
+                except CallError as error:
+                    # With no place among the calls in flight, the next turn will do.
+                    if error.outcome != Outcome.LIMITED:
+                        raise
     return waiter.job

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from rest_framework.test import APIClient
 
 from mcp_endpoint.testing import MCPClient, MCPRefusal
 from tests.esa_stand_in import Reply
+from tests.inventory.api.conftest import rest_client
 
 LINK = "https://acme.esa.io/posts/1"
 BUDGET = 24_000
@@ -45,6 +47,12 @@ def test_a_long_post_is_read_in_full_pages_that_fit_and_lose_nothing(host, esa, 
     assert all(max(size(page.data), len(page.text.encode())) <= BUDGET for page in pages)
     assert all(size(page.data) > BUDGET * 0.7 for page in pages[:-1])
     assert len(esa.requests) == 1
+
+
+def test_a_search_is_marked_as_outside_data_too(host):
+    result = host.call("search_esa_posts", team_name="acme", query="box")
+
+    assert result.text.startswith(result.data["notice"]) and "Fold the box." in result.text
 
 
 def test_a_stale_copy_says_so_in_both_forms(host, esa, let_pass):
@@ -100,7 +108,17 @@ def test_the_tools_are_hidden_without_the_permission_or_the_scope(viewer, outsid
         assert not [name for name in host.tools() if "esa" in name]
 
 
+@pytest.mark.parametrize("path", [f"post/?url={LINK}", "search/?team_name=acme&query=box"])
+def test_rest_needs_the_permission_and_the_scope_too(viewer, outsider, esa, path):
+    refused = [APIClient(), rest_client(outsider), rest_client(viewer, ["inventory:write"])]
+
+    assert [api.get(f"/api/v1/esa/{path}").status_code for api in refused] == [401, 403, 403]
+    assert esa.requests == []
+    assert rest_client(viewer, ["esa:read"]).get(f"/api/v1/esa/{path}").status_code == 202
+
+
 def test_the_two_tools_cost_little_in_the_list(host):
     tools = [tool for name, tool in host.tools().items() if "esa" in name]
 
+    assert len(tools) == 2
     assert sum(size([t["name"], t["description"], t["inputSchema"]]) for t in tools) <= 1500

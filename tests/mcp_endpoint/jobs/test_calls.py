@@ -10,9 +10,10 @@ from django.utils import timezone
 from rest_framework.response import Response
 
 from mcp_endpoint import _slow
+from mcp_endpoint._errors import CallError
 from mcp_endpoint._pruning import prune
 from mcp_endpoint.jobs import JobFailed, Pending, RetryJob, _rounds, _waiting
-from mcp_endpoint.models import AuditEntry, Job, Task
+from mcp_endpoint.models import AuditEntry, Job, Outcome, Task
 from mcp_endpoint.oauth.tokens import issue_token
 from mcp_endpoint.testing import MCPClient, MCPRefusal
 from tests import task_wire
@@ -122,6 +123,18 @@ def test_the_cap_counts_those_who_wait_now(endpoint_options):
         assert (first, second) == (True, False)
     with seat() as third:
         assert third
+
+
+def test_a_busy_moment_does_not_end_the_wait(owner, worker, monkeypatch):
+    look = _waiting._room.look
+
+    def be_busy_once(runner):
+        monkeypatch.setattr(_waiting._room, "look", look)
+        raise CallError("Busy.", Outcome.LIMITED, status=503)
+
+    monkeypatch.setattr(_waiting._room, "look", be_busy_once)
+
+    assert MCPClient(owner).call("report", month="May").data == MAY
 
 
 def test_a_failure_is_an_error_result_and_the_next_call_tries_anew(owner, worker):
