@@ -30,6 +30,15 @@ class Reply:
     response: HttpResponseBase
 
 
+class _NotYetKnown(dict[str, Any]):
+    """URL arguments while tools are listed. A permission that asks for one is put off."""
+
+    def get(self, name: Any, *default: Any) -> Any:
+        raise KeyError(name)
+
+    __contains__ = get
+
+
 class Operation:
     def __init__(
         self, view: Any, action: str | None, method: str | None, arguments: Any = None
@@ -77,7 +86,11 @@ class Operation:
         view = self.instance(authentication_classes=[replaying(call.caller.authenticator)])
         view.setup(request, **kwargs)
         view.request = view.initialize_request(request, **kwargs)
+        if arguments is None and self.signature.path:
+            view.kwargs = view.request.parser_context["kwargs"] = _NotYetKnown()
         try:
+            version = view.determine_version(view.request, **kwargs)
+            view.request.version, view.request.versioning_scheme = version
             view.check_permissions(view.request)
         except APIException as error:
             raise from_response(error.status_code, error.detail) from error

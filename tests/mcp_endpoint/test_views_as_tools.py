@@ -4,7 +4,7 @@ from django.core.exceptions import ImproperlyConfigured
 from oauth2_provider.contrib.rest_framework import IsAuthenticatedOrTokenHasScope
 from rest_framework import serializers
 from rest_framework.decorators import api_view, permission_classes
-from rest_framework.permissions import IsAdminUser, IsAuthenticated
+from rest_framework.permissions import BasePermission, IsAdminUser, IsAuthenticated
 from rest_framework.response import Response
 from rest_framework.test import APIClient
 from rest_framework.throttling import UserRateThrottle
@@ -163,3 +163,20 @@ def test_a_view_without_a_serializer_is_given_its_arguments(endpoint, host):
 def test_a_bad_declaration_fails_at_once_and_names_the_fix(endpoint, options, fix):
     with pytest.raises(ImproperlyConfigured, match=fix):
         endpoint.tool("bad", NoteViewSet, **options)
+
+
+@pytest.mark.parametrize(
+    "allows",
+    [
+        lambda request, view: view.get_queryset().filter(pk=view.kwargs.get("pk")).exists(),
+        lambda request, view: view.get_queryset().get(pk=view.kwargs.get("pk")),
+        lambda request, view: view.get_object(),
+        lambda request, view: request.version is None,
+    ],
+)
+def test_a_permission_may_read_url_arguments_and_the_version(endpoint, owner, host, allows):
+    permission = type("Permission", (BasePermission,), {"has_permission": staticmethod(allows)})
+    view = type("View", (NoteViewSet,), {"permission_classes": [permission]})
+    endpoint.tool("delete_note", view, action="destroy", scope=WRITE)
+    assert list(host.tools()) == ["delete_note"]
+    assert not host.apply("delete_note", id=write_note(owner, "Milk").pk).is_error
