@@ -1,12 +1,14 @@
 """The same server over standard input and output, as one local user."""
 
+import signal
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from io import BytesIO
-from typing import Any
+from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
+import anyio
 from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.core.handlers.wsgi import WSGIRequest
@@ -24,6 +26,7 @@ from mcp_endpoint._context import Context, Link
 from mcp_endpoint._errors import CallError, from_exception
 from mcp_endpoint._in_flight import Place
 from mcp_endpoint._loop import Loop, outside_loop, soon
+from mcp_endpoint._pipes import Pipes
 from mcp_endpoint._rate_limit import count_call
 from mcp_endpoint._server import build_server
 from mcp_endpoint._settings import options
@@ -50,16 +53,21 @@ class StdioServer:
         self._scopes = scopes
 
     def run(self) -> None:
+        pipes = Pipes()
+        # An orderly end: the running call finishes, and every call gets its audit row.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: pipes.hang_up())
         loop = Loop()
-        task = loop.start(self._serve())
+        task = loop.start(self._serve(pipes))
         loop.drive(lambda: task.done() and not loop.chores)
         task.result()
         loop.close()
 
-    async def _serve(self) -> None:
+    async def _serve(self, pipes: Pipes) -> None:
         server = build_server(options())
         server.middleware.insert(0, self._as_the_user)
-        async with stdio_server() as (incoming, outgoing):
+        stdin, stdout = anyio.wrap_file(pipes.incoming), anyio.wrap_file(cast(IO[str], pipes))
+        async with stdio_server(stdin, stdout) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def _as_the_user(self, ctx: Context, call_next: CallNext) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from tests.conformance.suite import having, required_scenarios, run_suite
-from tests.servers import Product
+from tests.servers import Product, services_available
 
 
 @dataclass
@@ -57,7 +57,8 @@ EXPECTED = {
 @pytest.fixture(scope="module", params=["wsgi", "asgi"])
 def server(request, tmp_path_factory):
     settings = "tests.conformance.fixture_server.settings"
-    with Product(tmp_path_factory.mktemp("product"), settings=settings) as product:
+    folder = tmp_path_factory.mktemp("product")
+    with Product(folder, settings=settings, services=services_available()) as product:
         server = product.serve(asgi=request.param == "asgi")
         product.user("suite", "Viewer")
         server.wait_until_healthy()
