@@ -33,9 +33,10 @@ def _permission_lookup() -> Lookup:
     own = options.get_field("user_permissions").related_query_name()
     through_groups = f"group__{options.get_field('groups').related_query_name()}"
     names = Permission.objects.order_by().values_list("content_type__app_label", "codename")
-    return Lookup(
-        lambda user: names.filter(**{own: user}).union(
-            names.filter(**{through_groups: user}), all=True
-        ),
-        key=options.pk,
-    )
+
+    def of(user: Any) -> Any:
+        both = names.filter(**{own: user}).union(names.filter(**{through_groups: user}), all=True)
+        # From Django 6.1, a union takes its model's default ordering again.
+        return both.order_by()
+
+    return Lookup(of, key=options.pk)
