@@ -10,7 +10,10 @@ from typing import Any
 
 from ._grams import GRAM, query_grams
 
-_WINDOW = 16384
+# A rare word costs one index scan for each window, and a common one all its matches in the window
+# that fills the page. So windows are wide, and the first is cut short.
+_WINDOW = 131072
+_CUT = _WINDOW - 16384
 
 SCHEMA = [
     "DROP TABLE IF EXISTS inventory_search",
@@ -19,7 +22,7 @@ SCHEMA = [
     f"""CREATE FUNCTION inventory_search_grams(id bigint, words text) RETURNS tsvector
     LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
     DECLARE
-        prefix text := id / {_WINDOW} || ' ';
+        prefix text := (id + {_CUT}) / {_WINDOW} || ' ';
     BEGIN
         RETURN array_to_tsvector(ARRAY(
             SELECT prefix || substr(word, generate_series(1, length(word)), {GRAM})
@@ -75,7 +78,7 @@ SCHEMA = [
             || CASE WHEN length(gram) < {GRAM} THEN ''':*' ELSE '''' END, ' & ')
         INTO template FROM unnest(grams) AS gram;
         LOOP
-            SELECT min(id) / {_WINDOW} INTO here FROM inventory_search WHERE id > after;
+            SELECT (min(id) + {_CUT}) / {_WINDOW} INTO here FROM inventory_search WHERE id > after;
             EXIT WHEN here IS NULL OR wanted <= 0;
             query := replace(template, E'\n', here::text)::tsquery;
             ids := ARRAY(
@@ -87,7 +90,7 @@ SCHEMA = [
                 RETURN QUERY SELECT unnest(ids);
             END IF;
             wanted := wanted - cardinality(ids);
-            after := (here + 1) * {_WINDOW} - 1;
+            after := (here + 1) * {_WINDOW} - {_CUT} - 1;
         END LOOP;
     END $$""",
 ]

@@ -101,8 +101,9 @@ def test_pages_agree_with_a_scan_of_random_text():
     def text(longest):
         return "".join(rng.choices("ab1'ア軍 ", [4, 4, 2, 1, 2, 1, 1], k=rng.randint(1, longest)))
 
-    # Spread out, so that on PostgreSQL the ids fall in many windows.
-    ids = rng.sample(range(1, 200_000), 150)
+    # Spread out, so that on PostgreSQL the ids fall in many windows, and on their edges.
+    edges = [16384 + 131072 * window - last for window in range(3) for last in (0, 1)]
+    ids = sorted({*edges, *rng.sample(range(1, 900_000), 150)})
     items = Item.objects.bulk_create(Item(pk=n, sku=f"S{n}", name=text(30)).derive() for n in ids)
     for query in (text(8) for _ in range(60)):
         words = normalize(query).split()
