@@ -61,7 +61,10 @@ class LargeTableAdmin(admin.ModelAdmin):
         if "%00" in request.GET.urlencode():
             raise BadRequest("The address contains a NUL character.")
         title = {"title": capfirst(self.opts.verbose_name_plural)}
-        return super().changelist_view(request, title | (extra_context or {}))
+        try:
+            return super().changelist_view(request, title | (extra_context or {}))
+        except OverflowError:  # SQLite, given an id past 64 bits.
+            raise BadRequest("The address contains a number that is too large.") from None
 
     def has_move_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("inventory.add_change")
