@@ -1,5 +1,7 @@
 """The jobs that copy posts and searches from esa."""
 
+from typing import Any
+
 from django.conf import settings
 from django.utils import timezone
 
@@ -21,7 +23,7 @@ def fetch_post(team: str, number: int) -> None:
 
 @job("Searching esa", at_once=2, timeout=3 * settings.ESA_TIMEOUT)
 def fetch_search(team: str, query: str, page: int) -> None:
-    identity = {"team": team, "query": query, "page": page}
+    identity: dict[str, Any] = {"team": team, "query": query, "page": page}
     if _has_just_arrived(Search.objects.filter(**identity).first()):
         return
     began = timezone.now()
