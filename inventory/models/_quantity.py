@@ -91,7 +91,8 @@ class ExactSum(models.Aggregate):
     """
 
     function = "SUM"
-    template = "%(function)s((%(expressions)s::numeric))"
+    # Built on Django's own, which from 6.0 also holds the FILTER clause.
+    template = models.Aggregate.template.replace("%(expressions)s", "(%(expressions)s::numeric)")
     arg_joiner = " * "
     empty_result_set_value = 0
 
@@ -101,7 +102,7 @@ class ExactSum(models.Aggregate):
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         clone = self.copy()
-        clone.template = "INVENTORY_EXACT_SUM(%(expressions)s)"
+        clone.function, clone.template = "INVENTORY_EXACT_SUM", models.Aggregate.template
         return clone.as_sql(compiler, connection, arg_joiner=", ", **extra)
 
     def get_db_converters(self, connection: Any) -> list[Any]:
