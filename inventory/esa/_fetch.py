@@ -1,11 +1,12 @@
 """The jobs that copy posts and searches from esa."""
 
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
-from inventory.esa import _client, _payloads
+from inventory.esa import _client, _marks, _payloads
 from inventory.esa.models import Copy, Post, Search
 from mcp_endpoint.jobs import job
 
@@ -36,7 +37,10 @@ def fetch_search(team: str, query: str, page: int) -> None:
         Search.objects.filter(team=team).delete()
         raise
     fields = _payloads.search_fields(payload, query)
-    Search.objects.update_or_create(**identity, defaults={**fields, "fetched_at": began})
+    search, _ = Search.objects.update_or_create(
+        **identity, defaults={**fields, "fetched_at": began}
+    )
+    _mark_if_overtaken(search, _marks.last_change(team))
 
 
 def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
@@ -50,6 +54,7 @@ def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
     post, _ = Post.objects.update_or_create(
         team=team, number=number, defaults={**fields, "fetched_at": began}
     )
+    _mark_if_overtaken(post, _marks.last_change(team, number))
     return post
 
 
@@ -62,6 +67,12 @@ def forget_post(team: str, number: int) -> None:
         if any(row["post_number"] == number for row in search.rows)
     ]
     Search.objects.filter(pk__in=quoting).delete()
+
+
+def _mark_if_overtaken(copy: Post | Search, changed_at: datetime | None) -> None:
+    if changed_at and changed_at >= copy.fetched_at:
+        copy.changed_at = changed_at
+        type(copy).objects.filter(pk=copy.pk).update(changed_at=changed_at)
 
 
 def _has_just_arrived(copy: Copy | None) -> bool:

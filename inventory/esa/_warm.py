@@ -2,25 +2,21 @@
 
 import logging
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from inventory.esa import _addresses, _client, _fetch
+from inventory.esa import _addresses, _client, _fetch, _marks
+from inventory.esa._marks import Address
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.jobs import JobFailed, job
 
 logger = logging.getLogger(__name__)
 
-Address = tuple[str, int]
-
-LATELY_SECONDS = 4 * 3600
 SKIP_REFUSED_SECONDS = 3600
 SKIP_FAILED_SECONDS = 300
 # Beat comes every 60 s: a round ends before the next, and renews what would not last until then.
@@ -28,12 +24,6 @@ ROUND_SECONDS = 45
 MARGIN_SECONDS = 90
 POST_LIFETIME = timedelta(days=30)
 SEARCH_LIFETIME = timedelta(days=1)
-
-
-def note_read(team: str, number: int) -> None:
-    """In the cache, because a read view may not write to the database."""
-    with _cache_may_be_down():
-        cache.add(_key("read", (team, number)), True, LATELY_SECONDS)
 
 
 @job("Warming esa posts", attempts=1, timeout=ROUND_SECONDS + 3 * settings.ESA_TIMEOUT)
@@ -51,8 +41,7 @@ def warm_posts() -> None:
             # A broken link would otherwise come first in every round.
             refused = isinstance(failure, _client.Refused)
             skip = SKIP_REFUSED_SECONDS if refused else SKIP_FAILED_SECONDS
-            with _cache_may_be_down():
-                cache.set(_key("failed", address), True, skip)
+            _marks.note_failure(address, skip)
             if not refused:
                 return
 
@@ -64,14 +53,14 @@ def posts_to_warm() -> list[Address]:
         copies = copies.filter(team__in=settings.ESA_TEAMS)
     stored = {(post.team, post.number): post for post in copies}
     linked = _linked_posts()
-    wanted = linked | _marked("read", stored)
+    wanted = linked | _marks.marked("read", stored)
     lasting = settings.ESA_FRESH_SECONDS - MARGIN_SECONDS
     due = sorted(linked - stored.keys()) + [
         address
         for address, post in stored.items()
         if address in wanted and not post.is_fresh(lasting)
     ]
-    failed = _marked("failed", due)
+    failed = _marks.marked("failed", due)
     return [address for address in due if address not in failed]
 
 
@@ -88,22 +77,3 @@ def _linked_posts() -> set[Address]:
         with suppress(ValidationError):
             addresses.add(_addresses.parse_link(url))
     return addresses
-
-
-def _marked(mark: str, addresses: Collection[Address]) -> set[Address]:
-    found = {}
-    with _cache_may_be_down():
-        found = cache.get_many([_key(mark, address) for address in addresses])
-    return {address for address in addresses if _key(mark, address) in found}
-
-
-def _key(mark: str, address: Address) -> str:
-    return f"esa:{mark}:{address[0]}:{address[1]}"
-
-
-@contextmanager
-def _cache_may_be_down() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Each backend has errors of its own.
-        logger.warning("The cache is out of reach, so warming may miss a post: %r", error)

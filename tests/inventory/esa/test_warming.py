@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from inventory.esa import _warm, tasks
+from inventory.esa import _marks, _warm, tasks
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.models import Job
@@ -57,6 +59,20 @@ def test_a_post_read_lately_is_renewed_and_one_that_is_only_stored_is_not(
     tasks.warm()
 
     assert esa.requests == ["/v1/teams/acme/posts/1"]
+
+
+def test_lately_counts_from_the_last_read(esa, monkeypatch):
+    address, start = ("acme", 1), time.time()
+
+    def is_wanted_after(hours):
+        monkeypatch.setattr(time, "time", lambda: start + hours * 3600)
+        return bool(_marks.marked("read", [address]))
+
+    _marks.note_read(address)
+    assert is_wanted_after(hours=3)
+    _marks.note_read(address)
+    assert is_wanted_after(hours=6)
+    assert not is_wanted_after(hours=8)
 
 
 def test_warming_leaves_half_of_the_rate_limit_for_people(link, get_post, esa):

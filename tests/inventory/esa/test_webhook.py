@@ -42,20 +42,54 @@ def test_a_changed_post_is_stale_until_it_can_be_fetched(deliver, get_post, esa)
     assert get_post().data["stale"] is True
 
 
-def test_a_change_announced_during_a_fetch_is_fetched_too(deliver, get_post, esa, monkeypatch):
-    def get_and_be_overtaken(*arguments, **options):
-        monkeypatch.undo()
-        answer = _client.get(*arguments, **options)
-        esa.write(1, body_md="Tape the box.")
-        deliver(event("post_update"))
-        return answer
+@pytest.fixture
+def overtake_next_fetch(deliver, esa, monkeypatch):
+    """Post 1 changes, and the webhook says so, while esa's answer is still on its way."""
+    get = _client.get
 
+    def arrange(kind):
+        def get_and_be_overtaken(*arguments, **options):
+            monkeypatch.setattr(_client, "get", get)
+            answer = get(*arguments, **options)
+            esa.write(1, body_md="Tape the box.")
+            if kind == "post_delete":
+                esa.posts.clear()
+            deliver(event(kind))
+            return answer
+
+        monkeypatch.setattr(_client, "get", get_and_be_overtaken)
+
+    return arrange
+
+
+def test_a_change_announced_during_a_fetch_is_fetched_too(deliver, get_post, overtake_next_fetch):
     get_post()
-    monkeypatch.setattr(_client, "get", get_and_be_overtaken)
+    overtake_next_fetch("post_update")
 
     deliver(event("post_update"))
 
     assert Post.objects.get().body_md == "Tape the box."
+
+
+def test_a_change_announced_during_the_first_fetch_is_fetched_too(get_post, overtake_next_fetch):
+    overtake_next_fetch("post_update")
+
+    assert get_post().data["body_md"] == "Tape the box."
+
+
+def test_a_post_deleted_during_its_fetch_is_not_kept(get_post, overtake_next_fetch):
+    overtake_next_fetch("post_delete")
+
+    assert get_post().status_code == 404
+    assert not Post.objects.exists()
+
+
+def test_a_search_that_a_change_overtook_is_not_fresh(search, overtake_next_fetch):
+    overtake_next_fetch("post_delete")
+
+    search("box")
+
+    assert search("box").data["count"] == 0
 
 
 def test_a_deleted_post_is_dropped_at_once(deliver, get_post, esa):
