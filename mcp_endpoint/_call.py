@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpRequest
@@ -23,6 +23,8 @@ class Caller:
     authenticator: type
     request: HttpRequest
     transport: str
+    #: When the request came, which for a batch is earlier than when each call starts.
+    arrived: float = field(default_factory=time.monotonic)
 
     @property
     def application(self) -> Any:

@@ -38,7 +38,7 @@ async def settle(
             _task_methods.refuse_to_wait(ctx)
         rounds += 1
         job = await link.run(_rounds.start, link.call, answer, rounds)
-        limit = options().MAX_WAIT_SECONDS - (began - link.call.started)
+        limit = options().MAX_WAIT_SECONDS - (began - link.call.caller.arrived)
         if answer.fallback is not None:
             limit = min(limit, FALLBACK_AFTER.total_seconds())
             job = await wait_for(ctx, job, began, limit, give_up=is_slow)

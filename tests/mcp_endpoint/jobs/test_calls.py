@@ -113,6 +113,29 @@ def test_past_a_limit_the_caller_is_told_to_call_again_and_the_job_goes_on(
     assert runs == ["May"]
 
 
+def test_the_calls_of_a_batch_share_one_wait(owner, endpoint_options, monkeypatch):
+    endpoint_options(MAX_WAIT_SECONDS=0.2)
+    limits = []
+
+    async def wait_for(ctx, job, began, limit):
+        limits.append(limit)
+        return await _waiting.wait_for(ctx, job, began, limit)
+
+    monkeypatch.setattr(_slow, "wait_for", wait_for)
+    calls = [{"name": "report", "arguments": {"month": month}} for month in ("May", "June")]
+    batch = [
+        {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+        for number, params in enumerate(calls)
+    ]
+    headers = {"Authorization": f"Bearer {issue_token(owner)}"}
+
+    answers = Client().post("/mcp", batch, "application/json", headers=headers).json()
+
+    assert [answer["result"]["isError"] for answer in answers] == [True, True]
+    assert limits[1] <= 0
+    assert Job.objects.count() == 2
+
+
 def test_the_cap_counts_those_who_wait_now(endpoint_options):
     endpoint_options(MAX_WAITERS=1)
 
