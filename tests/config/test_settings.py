@@ -109,6 +109,8 @@ def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
         ("LOG_LEVEL", "loud"),
         ("MCP_RATE_LIMIT", "600"),
         ("MCP_ALLOWED_ORIGINS", "https://app.example.com, app.example.org"),
+        ("ESA_TEAMS", "acme.esa.io"),
+        ("ESA_API_URL", "http://127.0.0.1:0/v1/"),
         ("INVENTORY_DATA_DIR", __file__),
     ],
 )
