@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.utils import timezone
-from oauth2_provider.models import get_application_model
+from oauth2_provider.models import get_application_model, get_grant_model
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
 from oauthlib.oauth2.rfc6749.utils import scope_to_list
@@ -46,6 +46,10 @@ class Validator(OAuth2Validator):
     def validate_code(
         self, client_id: str, code: str, client: Any, request: Any, *args: Any
     ) -> bool:
+        if request.redirect_uri is None:
+            # OAuth 2.1 has no redirect_uri in this request: PKCE ties the code to its client.
+            grants = get_grant_model().objects.filter(code=code, application=client)
+            request.redirect_uri = grants.values_list("redirect_uri", flat=True).first()
         return super().validate_code(client_id, code, client, request) and request.user.is_active
 
     def validate_refresh_token(
@@ -60,7 +64,7 @@ class Validator(OAuth2Validator):
     def is_within_original_scope(
         self, request_scopes: list[str], refresh_token: str, request: Any, *args: Any
     ) -> bool:
-        # A host may refresh with what it first asked for. It gets what the person granted.
+        # A host may refresh with all that it first asked for, though the person granted less.
         granted = scope_to_list(self.get_original_scopes(refresh_token, request))
         asked = known_scopes(request_scopes) or granted
         request.scopes = [scope for scope in granted if scope_allows(asked, scope)]

@@ -7,7 +7,7 @@ from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken
 
 from mcp_endpoint.oauth.tokens import issue_token
-from tests.mcp_endpoint.oauth.host import EVERY_SCOPE, MCP_URL
+from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL
 
 
 def error_of(response):
@@ -64,6 +64,14 @@ def test_a_code_needs_its_verifier_and_works_once(host):
     assert error_of(host.exchange(code, code_verifier=None)) == "invalid_request"
     assert host.exchange(code).status_code == 200
     assert error_of(host.exchange(code)) == "invalid_grant"
+
+
+def test_the_exchange_needs_no_redirect_but_refuses_a_wrong_one(new_host):
+    other = "https://host.example/other"
+    new_host.register(redirect_uris=[other, CALLBACK])
+    code = new_host.approve()["code"]
+    assert error_of(new_host.exchange(code, redirect_uri=other)) == "invalid_request"
+    assert new_host.exchange(code, redirect_uri=None).status_code == 200
 
 
 def test_a_code_or_refresh_token_is_of_no_use_to_another_client(host):
