@@ -1,11 +1,13 @@
 """What all stock views share: who may call them, as whom they write, and how they refuse."""
 
 import logging
+from collections.abc import Collection
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import exceptions
 from rest_framework.permissions import SAFE_METHODS, BasePermission
@@ -19,8 +21,8 @@ from inventory.models import Via
 from inventory.reports import ReportError
 from mcp_endpoint import IdempotentMixin, current_call, scope_allows
 
-from ._filters import FilterBackend
-from ._pagination import Pagination
+from ._fields import refuse_unknown
+from ._pagination import PAGE_ARGUMENTS, Pagination
 
 logger = logging.getLogger(__name__)
 
@@ -67,10 +69,20 @@ class TooLarge(exceptions.APIException):
 class StockView(APIView):
     # No docstrings on base classes: the OpenAPI schema would show them.
     permission_classes = [HasPermissionAndScope]
+    # DRF's answer to OPTIONS would pass a list's rows off as what POST takes.
+    metadata_class = None
     required_permission: str
+    query_arguments: Collection[str] = ()
 
     def get_required_permission(self) -> str:
         return self.required_permission
+
+    def get_query_arguments(self) -> Collection[str]:
+        return self.query_arguments
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        refuse_unknown(request.query_params, self.get_query_arguments())
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, ledger.NotFound):
@@ -89,13 +101,19 @@ class StockView(APIView):
 
 
 class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
-    filter_backends = [FilterBackend]
+    filter_backends = [DjangoFilterBackend]
+    filterset_class: Any
     pagination_class = Pagination
     #: For the actions that need other than `required_permission`.
     action_permissions: dict[str, str] = {}
 
     def get_required_permission(self) -> str:
         return self.action_permissions.get(self.action, self.required_permission)
+
+    def get_query_arguments(self) -> Collection[str]:
+        if self.action == "list":
+            return [*self.filterset_class.base_filters, *PAGE_ARGUMENTS]
+        return super().get_query_arguments()
 
     def get_actor(self) -> ledger.Actor:
         if call := current_call(self.request):

@@ -51,7 +51,7 @@ class OptionalText(serializers.CharField):
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
     """A misspelt filter or field would otherwise be ignored without a word."""
     if unknown := [name[:60] for name in given if name not in known][:20]:
-        problem = f"This is not an argument. The known ones are: {', '.join(known)}."
+        problem = f"This is not an argument. The known ones are: {', '.join(known) or 'none'}."
         raise serializers.ValidationError({name: [problem] for name in unknown})
 
 

@@ -5,25 +5,16 @@ from typing import Any
 import django_filters as filters
 from django import forms
 from django.contrib.auth import get_user_model
-from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
-from rest_framework.exceptions import NotFound
-from rest_framework.request import Request
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.fields import BooleanField
 
 from inventory import ledger
 from inventory.models import lookup_key
 from inventory.reports import end_of, start_of
 
-from ._fields import DAY_VALIDATORS, MAX_ID, MAX_NAME_LENGTH, refuse_unknown
-from ._pagination import PAGE_ARGUMENTS
-
-
-class FilterBackend(DjangoFilterBackend):
-    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
-        known = [*view.filterset_class.base_filters, *PAGE_ARGUMENTS]
-        refuse_unknown(request.query_params, known)
-        return super().filter_queryset(request, queryset, view)
+from ._fields import DAY_VALIDATORS, MAX_ID, MAX_NAME_LENGTH
 
 
 @extend_schema_field(OpenApiTypes.STR)
@@ -53,6 +44,17 @@ class ItemFilter(TextFilter):
 class LocationFilter(TextFilter):
     def resolve(self, text: str) -> Any:
         return ledger.find_location(text)
+
+
+@extend_schema_field(OpenApiTypes.BOOL)
+class FlagFilter(TextFilter):
+    """django-filter's own ignores a value that it does not know, and so lists everything."""
+
+    def resolve(self, text: str) -> Any:
+        try:
+            return BooleanField().to_internal_value(text)
+        except ValidationError:
+            raise ValidationError({self.field_name: ["Send true or false."]}) from None
 
 
 class UserFilter(TextFilter):

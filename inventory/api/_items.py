@@ -15,7 +15,7 @@ from inventory.search import matching
 
 from ._base import IDEMPOTENCY_KEY, StockViewSet
 from ._fields import validated
-from ._filters import TextFilter
+from ._filters import FlagFilter, TextFilter
 from ._item_serializers import (
     ItemDetailSerializer,
     ItemInput,
@@ -35,8 +35,8 @@ class ItemFilters(filters.FilterSet):
     query = TextFilter(method="containing", help_text="Words of a name, SKU, alias or barcode.")
     category = TextFilter()
     supplier = TextFilter()
-    active = filters.rest_framework.BooleanFilter()
-    needs_reorder = filters.rest_framework.BooleanFilter()
+    active = FlagFilter()
+    needs_reorder = FlagFilter()
 
     def containing(self, queryset: Any, name: str, value: str) -> Any:
         return matching(queryset, value)

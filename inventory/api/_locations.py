@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 import django_filters as filters
@@ -15,8 +16,8 @@ from inventory.models import Location, lookup_key
 
 from ._base import IDEMPOTENCY_KEY, StockViewSet
 from ._fields import Input, OptionalText, validated
-from ._filters import TextFilter
-from ._pagination import MAX_LIMIT, PAGE_PARAMETERS, Page
+from ._filters import FlagFilter, TextFilter
+from ._pagination import MAX_LIMIT, PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
 from ._reports import ReportResult, report_page
 
 _CODE = OpenApiParameter("code", location=OpenApiParameter.PATH, description="Code or name.")
@@ -36,7 +37,7 @@ class LocationDetailSerializer(LocationSerializer, ReportResult):
 
 class LocationFilters(filters.FilterSet):
     query = TextFilter(method="containing", help_text="Part of a code or name.")
-    sellable = filters.rest_framework.BooleanFilter()
+    sellable = FlagFilter()
 
     def containing(self, queryset: Any, name: str, value: str) -> Any:
         key = lookup_key(value)
@@ -56,6 +57,9 @@ class LocationViewSet(ListModelMixin, StockViewSet):
         "create": "add_location",
         "partial_update": "change_location",
     }
+
+    def get_query_arguments(self) -> Collection[str]:
+        return PAGE_ARGUMENTS if self.action == "retrieve" else super().get_query_arguments()
 
     @extend_schema(parameters=[_CODE, *PAGE_PARAMETERS], responses=LocationDetailSerializer)
     def retrieve(self, request: Request, code: str) -> Response:

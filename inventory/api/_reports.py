@@ -84,6 +84,7 @@ class ReportView(StockView):
     """A page of a report, with totals over all pages. A filter that does not apply is an error."""
 
     required_permission = "view_balance"
+    query_arguments = tuple(ReportQuery().fields)
 
     @extend_schema(
         parameters=[

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from inventory.search import MAX_QUERY_LENGTH, normalize, search
 
 from ._base import StockView
-from ._fields import Quantity, refuse_unknown
+from ._fields import Quantity
 from ._pagination import PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
 
 _WHAT_TO_SEND = "Send part of an item's name, SKU, alias or barcode."
@@ -39,6 +39,7 @@ class SearchView(StockView):
     """Items that contain every word of `query`; an exact SKU, barcode or name comes first."""
 
     required_permission = "view_item"
+    query_arguments = ("query", *PAGE_ARGUMENTS)
 
     # The busiest view, so its rows go out as search gives them and its serializers only describe.
     @extend_schema(
@@ -51,7 +52,6 @@ class SearchView(StockView):
         responses=SearchResult,
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, ("query", *PAGE_ARGUMENTS))
         query = request.query_params.get("query", "")
         if len(query) > MAX_QUERY_LENGTH:
             problem = f"Send at most {MAX_QUERY_LENGTH} characters."

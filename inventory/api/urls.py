@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.urls import path
+from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from . import _schema  # noqa: F401 (registers with drf-spectacular)
@@ -9,6 +9,7 @@ from ._holds import HoldViewSet
 from ._items import ItemViewSet
 from ._locations import LocationViewSet
 from ._movements import MovementViewSet
+from ._no_route import no_route
 from ._reports import ReportView
 from ._search import SearchView
 from ._summary import SummaryView
@@ -34,4 +35,5 @@ urlpatterns = [
     path("summary/", SummaryView.as_view(), name="summary"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
+    re_path("", no_route),
 ]

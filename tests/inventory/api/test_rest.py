@@ -64,11 +64,40 @@ def test_a_location_is_added_and_closed_for_sale(api, clerk):
     assert totals() == (5, 0, 0)
 
 
-@pytest.mark.parametrize("path", ["search/?query=a&", "movements/?", "reports/reorder/?"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("search/?query=a&", "movements/?", "reports/reorder/?"),
+        *("summary/?", "items/BOLT/?", "locations/SHOP/?limit=1&"),
+    ],
+)
 def test_a_misspelt_filter_is_an_error(api, path):
     response = api.get(f"/api/v1/{path}skuu=BOLT")
     assert response.status_code == 400
     assert "The known ones are" in response.json()["skuu"][0]
+
+
+def test_a_write_with_a_query_is_not_applied(api):
+    response = api.post("/api/v1/changes/?dry_run=1", {"lines": [line("receive", 5, "A-3")]})
+    assert (response.status_code, list(response.json())) == (400, ["dry_run"])
+    assert totals() == (0, 0, 0)
+
+
+def test_a_yes_or_no_filter_is_never_ignored(api):
+    closed = api.get("/api/v1/locations/?sellable=no").json()["results"]
+    assert columns(closed, "code") == [("RETURNS",)]
+    assert api.get("/api/v1/items/?active=maybe").json() == {"active": ["Send true or false."]}
+
+
+def test_a_write_without_the_last_slash_stays_a_write(api):
+    response = api.post("/api/v1/changes", {"lines": [line("receive", 5, "A-3")]})
+    assert (response.status_code, response["Location"]) == (308, "/api/v1/changes/")
+
+
+def test_an_unknown_route_is_json_that_points_to_the_docs(api):
+    response = api.get("/api/v1/stock/")
+    assert response.status_code == 404
+    assert "/api/v1/docs/" in response.json()["detail"]
 
 
 def test_a_misspelt_field_is_an_error(api):

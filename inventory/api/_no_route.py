@@ -1,0 +1,14 @@
+"""The answer to an address under the API that is no route."""
+
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
+
+
+@csrf_exempt
+def no_route(request: HttpRequest) -> HttpResponse:
+    if not request.path.endswith("/"):
+        # After Django's own 301, a client would GET the list and take its 200 for the write's.
+        return HttpResponsePermanentRedirect(request.get_full_path(True), preserve_request=True)
+    detail = f"There is no such route. {reverse('api:docs')} lists them."
+    return JsonResponse({"detail": detail}, status=404)
