@@ -12,7 +12,7 @@ from inventory.models import Action, Hold, Item, Location, Movement, lookup_key
 from . import _steps
 from ._book import Actor, Applied, Book
 from ._errors import Problems, listing, read_quantity, refusal
-from ._holds import describe_hold
+from ._holds import alike, describe_hold
 from ._lines import Line, Step, check_shape, check_unit, lot_name, units
 from ._locks import share_ledger
 from ._names import ItemNames, find_location
@@ -49,7 +49,7 @@ def apply(
             _ACTIONS[step.action](book, step)
             _warn_of_pack_size(book, step.item, lines[number])
     problems.raise_any()
-    _warn_of_holds(book, list(steps.values()))
+    _warn_of_holds(book, list(steps.values()), reference)
     _warn_of_reference(book, reference)
     return book.write(actor.record(at=at, reason=reason, reference=reference))
 
@@ -106,7 +106,7 @@ def _warn_of_pack_size(book: Book, item: Item, line: Line) -> None:
         book.warn(message, sku=item.sku, usual=item.pack_size, given=given)
 
 
-def _warn_of_holds(book: Book, steps: list[Step]) -> None:
+def _warn_of_holds(book: Book, steps: list[Step], reference: str) -> None:
     for step in steps:
         item = step.item
         if step.action == Action.COUNT and item.available < 0:
@@ -116,6 +116,11 @@ def _warn_of_holds(book: Book, steps: list[Step]) -> None:
             message = _("%(sku)s stays on order, since this receipt names no hold: %(holds)s.")
             holds = _steps.open_holds(book, item, Hold.Kind.EXPECTED)
             book.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
+        if step.action == Action.ISSUE and not step.hold:
+            holds = _steps.open_holds(book, item, Hold.Kind.RESERVED)
+            if holds := [hold for hold in holds if alike(hold.reference, reference)]:
+                message = _("%(sku)s stays reserved, since this issue names no hold: %(holds)s.")
+                book.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
 
 
 def _warn_of_reference(book: Book, reference: str) -> None:

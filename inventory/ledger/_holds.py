@@ -40,6 +40,12 @@ def describe_hold(hold: Hold) -> str:
     return fill(_("hold %(id)s (%(details)s)"), id=hold.pk, details=details)
 
 
+def alike(reference: str, other: str) -> bool:
+    """People call one order "1042", "#1042" and "Order 1042"."""
+    shorter, longer = sorted(map(lookup_key, (reference, other)), key=len)
+    return bool(shorter) and shorter in longer
+
+
 @transaction.atomic
 def hold(
     action: str,

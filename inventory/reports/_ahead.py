@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from django.db.models import Count, F, Q, Value
+from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -72,7 +72,9 @@ def expiring(filters: Filters) -> Selection:
 def holds(filters: Filters) -> Selection:
     today = timezone.localdate()
     open_holds = Hold.objects.filter(filters.items("item__"), status=Hold.Status.OPEN)
+    hint = ""
     if filters.reference:
+        hint = _reference_hint(open_holds, lookup_key(filters.reference))
         open_holds = open_holds.filter(reference_key=lookup_key(filters.reference))
     if filters.since:
         open_holds = open_holds.filter(due_on__gte=filters.since)
@@ -94,5 +96,17 @@ def holds(filters: Filters) -> Selection:
         due=Coalesce("due_on", Value(date.max)),
         **of_item(),
     )
-    note = "Open holds with what is still to leave or arrive, soonest due first."
+    note = f"{hint}Open holds with what is still to leave or arrive, soonest due first."
     return Selection(records.order_by("due", "id"), row, totals, note)
+
+
+def _reference_hint(open_holds: QuerySet[Hold], key: str) -> str:
+    """An empty list alone would read as "nothing is held for this order"."""
+    if open_holds.filter(reference_key=key).exists():
+        return ""
+    references = (
+        open_holds.exclude(reference="").order_by("-id").values_list("reference", flat=True)
+    )
+    found = references.filter(reference_key__contains=key)[:100] or references[:100]
+    shown = ", ".join(list(dict.fromkeys(found))[:10])
+    return "No open hold has this reference. " + (f"Some that are open: {shown}. " if shown else "")

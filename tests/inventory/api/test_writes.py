@@ -192,3 +192,28 @@ def test_a_host_that_can_ask_puts_the_preview_to_the_person(clerk, answer, left)
     assert "issue | BOLT | Hex bolt M6 | pcs | A-3 | 10 | 8 | -2" in question
     assert "confirmation" not in result.text + question
     assert (result.is_error, stock()) == (answer != "accept", {"A-3": left})
+
+
+@pytest.mark.parametrize(
+    ("reference", "warned"), [("order 1042", True), ("1042", True), ("1043", False), ("", False)]
+)
+def test_an_issue_for_a_held_order_warns_if_it_leaves_the_hold_open(host, reference, warned):
+    move("receive", 20, "A-3")
+    held = hold("reserve", 6, reference="Order 1042")
+    preview = host.call("update_inventory", lines=[line("issue", 6)], reference=reference)
+    warning = (
+        f"BOLT stays reserved, since this issue names no hold: hold {held.pk} (6; Order 1042)."
+    )
+    assert preview.data["result"]["warnings"] == [warning] * warned
+
+
+def test_the_holds_report_says_what_a_mistaken_reference_may_have_meant(host):
+    for reference in ("Order 1042", "PO-7"):
+        hold("expect", 1, reference=reference)
+
+    def note(reference):
+        return host.call("stock_report", kind="holds", reference=reference).data["note"]
+
+    assert "open: Order 1042. " in note("1042")
+    assert "open: PO-7, Order 1042. " in note("#1042")
+    assert "No open hold" not in note("po-7")
