@@ -149,7 +149,8 @@ class Write:
         if not result.fits:
             raise CallError(
                 f"The preview takes {result.size} bytes, too many to show whole, so nothing was "
-                "changed. Please split this change into smaller ones.",
+                "changed. Please split this change into smaller ones. If it cannot be split, the "
+                "person must make it in the application itself.",
                 Outcome.LIMITED,
             )
         tool, digest = self._binding()

@@ -5,12 +5,12 @@ from rest_framework import serializers
 from inventory import ledger
 from inventory.models import Action, Via
 
-from ._fields import MAX_NAME_LENGTH, Day, Id, Input, Moment, OptionalText, Quantity, Sparse
+from ._fields import MAX_NAME_LENGTH, Day, Id, Input, Moment, OneOf, OptionalText, Quantity, Sparse
 from ._lines import MAX_LINES, MAX_TOOL_LINES, Lines
 
 
 class LineInput(Input):
-    action = serializers.ChoiceField(ledger.LINE_ACTIONS)
+    action = OneOf(ledger.LINE_ACTIONS)
     sku = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="SKU, barcode or exact name.")
     quantity = Quantity(
         help_text="Never negative. For count, all that is in that location and lot."

@@ -1,6 +1,6 @@
 """The kinds of value that the API takes and gives."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -41,6 +41,12 @@ class Moment(serializers.DateTimeField):
 class Id(serializers.IntegerField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
+
+
+class OneOf(serializers.ChoiceField):
+    def __init__(self, choices: Sequence[str]) -> None:
+        problem = f"Use one of: {', '.join(choices)}."
+        super().__init__(choices, error_messages={"invalid_choice": problem})
 
 
 class OptionalText(serializers.CharField):

@@ -92,6 +92,13 @@ class DayFilter(filters.DateFilter):
         return super().filter(qs, value and edge(value))
 
 
+class PeriodForm(forms.Form):
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            self.add_error("since", "This is later than until. Swap them.")
+
+
 class OneOfFilter(filters.ChoiceFilter):
     def __init__(self, values: list[str], **kwargs: Any) -> None:
         super().__init__(

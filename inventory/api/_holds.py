@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import django_filters as filters
 from drf_spectacular.utils import extend_schema
@@ -12,9 +13,9 @@ from inventory.models import Hold
 from mcp_endpoint import current_call
 
 from ._base import IDEMPOTENCY_KEY, StockViewSet
-from ._fields import Day, Id, Input, OptionalText, Quantity, Sparse, validated
+from ._fields import Day, Id, Input, OneOf, OptionalText, Quantity, Sparse
 from ._filters import ItemFilter, KeyFilter, OneOfFilter
-from ._lines import MAX_LINES, MAX_TOOL_LINES, Lines
+from ._lines import MAX_LINES, MAX_TOOL_LINES, Lines, run_lines
 
 
 class HoldSerializer(Sparse):
@@ -45,7 +46,7 @@ class HoldLineInput(Input):
 
 
 class HoldInput(Input):
-    action = serializers.ChoiceField(ledger.HOLD_ACTIONS)
+    action = OneOf(ledger.HOLD_ACTIONS)
     lines = Lines(HoldLineInput(), MAX_LINES, required=False)
     reference = OptionalText(100, help_text="Order or purchase order number.")
     due_on = Day(required=False, help_text="After this it is flagged overdue; it never lapses.")
@@ -86,8 +87,10 @@ class HoldViewSet(ListModelMixin, StockViewSet):
     @extend_schema(parameters=[IDEMPOTENCY_KEY], request=HoldInput, responses={201: HoldResult})
     def create(self, request: Request) -> Response:
         """Reserve stock, expect a delivery, or update or release holds by id or `reference`."""
-        values = validated(ToolHoldInput if current_call(request) else HoldInput, request.data)
-        action = values.pop("action")
-        lines = [ledger.HoldLine(**line) for line in values.pop("lines", ())]
-        held = ledger.hold(action, lines, self.get_actor(), **values)
-        return Response(HoldResult({"action": action, **vars(held)}).data, 201)
+        serializer_class = ToolHoldInput if current_call(request) else HoldInput
+        return Response(run_lines(serializer_class, request.data, self._hold), 201)
+
+    def _hold(self, action: str, lines: Iterable[dict[str, Any]] = (), **values: Any) -> Any:
+        given = [ledger.HoldLine(**line) for line in lines]
+        held = ledger.hold(action, given, self.get_actor(), **values)
+        return HoldResult({"action": action, **vars(held)}).data

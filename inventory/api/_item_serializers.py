@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from inventory.models import Item
 
-from ._fields import MAX_NAME_LENGTH, Day, Input, OptionalText, Quantity, Sparse
+from ._fields import MAX_NAME_LENGTH, Day, Input, OneOf, OptionalText, Quantity, Sparse
 from ._holds import HoldSerializer
 
 _CLEARED: dict[str, Any] = {
@@ -96,7 +96,7 @@ class SaveItemInput(_ItemValues):
     add_aliases = _texts(help_text="Other names to find it by, such as a kana reading.")
     remove_aliases = _texts()
     clear = serializers.ListField(
-        child=serializers.ChoiceField(list(_CLEARED)), required=False, help_text="Fields to empty."
+        child=OneOf(list(_CLEARED)), required=False, help_text="Fields to empty."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

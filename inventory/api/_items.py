@@ -5,6 +5,7 @@ import django_filters as filters
 from django.db.models import F, Q
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -87,7 +88,10 @@ class ItemViewSet(ListModelMixin, StockViewSet):
         """Add or edit an item, and get the old and new values."""
         values = validated(SaveItemInput, request.data)
         options = {name: values.pop(name) for name in ("create", *_LABEL_EDITS) if name in values}
-        saved = ledger.save_item(values.pop("sku"), values, **options)
+        try:
+            saved = ledger.save_item(values.pop("sku"), values, **options)
+        except ledger.NotFound as error:
+            raise NotFound({"sku": [f"{error} To add it, send create: true."]}) from error
         changes = [{"field": k, "old": old, "new": new} for k, (old, new) in saved.changes.items()]
         return Response(SavedItem({**vars(saved), "changes": changes}).data)
 

@@ -14,6 +14,7 @@ from ._filters import (
     KeyFilter,
     LocationFilter,
     OneOfFilter,
+    PeriodForm,
     UserFilter,
 )
 
@@ -51,6 +52,9 @@ class MovementFilters(filters.FilterSet):
     change_id = IdFilter()
     since = DayFilter("at", "gte")
     until = DayFilter("at", "lt")
+
+    class Meta:
+        form = PeriodForm
 
 
 @extend_schema_view(list=extend_schema(responses=MovementSerializer))

@@ -69,6 +69,9 @@ def save_item(
         item.clean_fields(exclude=[*Item.DERIVED, "needs_reorder"])
     except ValidationError as error:
         problems += [Problem(m, name) for name, texts in error.message_dict.items() for m in texts]
+    for name in ("name", "unit"):
+        if values.get(name) and not lookup_key(values[name]):
+            problems.append(Problem(_("Use at least one visible character."), name))
     new = _fields(item)
     edits = {"barcodes": (add_barcodes, remove_barcodes), "aliases": (add_aliases, remove_aliases)}
     for name, (add, remove) in edits.items():

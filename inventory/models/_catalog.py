@@ -222,6 +222,8 @@ class Location(models.Model):
         key = lookup_key(self.code or "")
         if self.code and not key:
             raise ValidationError({"code": _("Use at least one visible character.")})
+        if not (self.code or "").replace("\u3000", " ").isprintable():
+            raise ValidationError({"code": _("Use visible characters on one line.")})
         if other := Location.objects.filter(code_key=key).exclude(pk=self.pk).first():
             message = _("Location %(code)s already exists.") % {"code": other.code}
             raise ValidationError({"code": message})

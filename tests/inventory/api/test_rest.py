@@ -59,6 +59,7 @@ def test_a_location_is_added_and_closed_for_sale(api, clerk):
     assert rest_client(clerk).post("/api/v1/locations/", {"code": "B/1"}).status_code == 403
     assert api.post("/api/v1/locations/", {"code": "B/1"}).status_code == 201
     assert "already exists" in api.post("/api/v1/locations/", {"code": "b/1"}).json()["code"][0]
+    assert "one line" in api.post("/api/v1/locations/", {"code": "B\n2"}).json()["code"][0]
     move("receive", 5, "B/1")
     api.patch("/api/v1/locations/B/1/", {"sellable": False})
     assert totals() == (5, 0, 0)

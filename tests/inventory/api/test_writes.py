@@ -217,3 +217,33 @@ def test_the_holds_report_says_what_a_mistaken_reference_may_have_meant(host):
     assert "open: Order 1042. " in note("1042")
     assert "open: PO-7, Order 1042. " in note("#1042")
     assert "No open hold" not in note("po-7")
+
+
+def test_a_hold_error_names_every_bad_line_too(host):
+    lines = [{"sku": "BOLT", "quantity": q} for q in (1, "two")] + [{"sku": "NUT", "quantity": 3}]
+    result = host.call("hold_stock", action="expect", lines=lines)
+    places = [problem.split(":")[0] for problem in result.text.splitlines()]
+    assert places == ["lines[1].quantity", "lines[2].sku"]
+
+
+def test_a_malformed_line_stops_the_sound_ones_over_rest(api):
+    lines = [{"sku": "BOLT", "quantity": q} for q in (1, "two")]
+    assert api.post("/api/v1/holds/", {"action": "expect", "lines": lines}).status_code == 400
+    assert totals() == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("save_item", {"sku": "NUT", "name": "Nut"}, "To add it, send create: true."),
+        ("save_item", {"sku": "BOLT", "name": "\u200b"}, "name: Use at least one visible"),
+        ("save_item", {"sku": "BOLT", "clear": ["name"]}, "Use one of: category, notes"),
+        ("update_inventory", {"lines": [line("sell", 1)]}, "Use one of: receive, issue"),
+        ("hold_stock", {"action": "cancel", "reference": "1"}, "Use one of: reserve, expect"),
+        ("list_movements", {"since": "2030-01-02", "until": "2030-01-01"}, "Swap them"),
+    ],
+)
+def test_an_ordinary_mistake_is_told_what_to_send(host, tool, arguments, advice):
+    result = host.call(tool, **arguments)
+    assert result.is_error
+    assert advice in result.text
