@@ -1,11 +1,27 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR
+from django.core.paginator import Paginator
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from mcp_endpoint._registry import declared
 from mcp_endpoint.models import AuditEntry
+
+_PAGES_AHEAD = 20
+
+
+class _CappedPaginator(Paginator):
+    """Stops counting one row past `limit`, since a full count reads the whole log."""
+
+    object_list: Any
+    limit: int
+
+    @cached_property
+    def count(self) -> int:
+        return self.object_list.order_by().values("pk")[: self.limit + 1].count()
 
 
 class _ToolFilter(admin.SimpleListFilter):
@@ -39,6 +55,15 @@ class AuditEntryAdmin(admin.ModelAdmin):
     ordering = ["-at"]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
+    ) -> Paginator:
+        page = request.GET.get(PAGE_VAR, "")
+        before = int(page) - 1 if page.isdecimal() and len(page) < 10 else 0
+        paginator = _CappedPaginator(queryset, per_page)
+        paginator.limit = (before + _PAGES_AHEAD) * per_page
+        return paginator
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -173,3 +173,19 @@ def test_the_admin_searches_the_log_and_cannot_change_it(notes, host, client):
     client.force_login(User.objects.create_superuser("root"), backend)
     for page in ("add/", f"{entry.pk}/change/", f"{entry.pk}/delete/"):
         assert client.post(url + page, {"post": "yes"}).status_code == 403
+
+
+def test_the_admin_counts_a_long_log_only_some_pages_ahead(db, client, monkeypatch):
+    monkeypatch.setattr("mcp_endpoint.admin.AuditEntryAdmin.list_per_page", 2)
+    root = User.objects.create_superuser("root")
+    entries = (AuditEntry(user=root, at=timezone.now(), duration_ms=1) for _ in range(50))
+    AuditEntry.objects.bulk_create(entries)
+    client.force_login(root, "mcp_endpoint.oauth.backends.OneQueryModelBackend")
+    url = "/admin/mcp_endpoint/auditentry/"
+
+    first, last = client.get(url), client.get(url, {"p": 25})
+
+    assert first.context["cl"].result_count == 41
+    assert "More than 40 entries" in first.text
+    assert (last.context["cl"].result_count, len(last.context["cl"].result_list)) == (50, 2)
+    assert "More than" not in last.text
