@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -18,6 +17,9 @@ from django.views.generic import FormView
 from inventory import ledger
 from inventory.models import Via, to_quantity
 
+# Not NFKC, which would also make 10² a 102.
+_NARROW = str.maketrans("０１２３４５６７８９．＋－", "0123456789.+-")
+
 
 class QuantityInput(forms.CharField):
     """Text, as a number box changes when scrolled over and refuses full-width digits."""
@@ -26,7 +28,7 @@ class QuantityInput(forms.CharField):
 
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
-        return to_quantity(unicodedata.normalize("NFKC", text)) if text else None
+        return to_quantity(text.translate(_NARROW)) if text else None
 
 
 class DayInput(forms.DateField):

@@ -3,9 +3,11 @@ from decimal import Decimal
 from threading import Barrier
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.db import connection
 
 from inventory import ledger
+from inventory.admin._writing import QuantityInput
 from inventory.models import Balance, Change, Hold, Item, Location
 from tests.inventory.admin.pages import fields_of, filled, messages_of, send, signed_in, url
 from tests.inventory.stockroom import day, hold, move, stock, totals
@@ -226,3 +228,9 @@ def test_only_a_manager_undoes_the_change_of_another(client, manager):
     assert client.get(page).status_code == client.post(page, {"token": "x"}).status_code == 403
     send(signed_in(manager), page)
     assert stock() == {}
+
+
+def test_a_quantity_may_be_full_width_but_a_superscript_is_no_digit():
+    assert QuantityInput().clean("１２．５") == 12.5
+    with pytest.raises(ValidationError):
+        QuantityInput().clean("10²")
