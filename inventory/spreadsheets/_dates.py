@@ -70,8 +70,16 @@ class DateReader:
                 return {}
             day = self._epoch + timedelta(days=int(text[:5]))
             return _certain(day.year, day.month, day.day)
+        if re.fullmatch(r"\d{4}\.1", text):
+            message = _(
+                "“%s” could be January or October, since a spreadsheet drops the last zero of"
+                " 2027.10. Write it like 2027-01 or 2027-10."
+            )
+            raise Unreadable(message % shown(cell))
         text = _ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", text)))
         text = _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), text)
+        if re.match(r"[01]?\d年", text):  # Likelier a year of an era that is not named.
+            return {}
         text = re.sub(r"^(\d\d)年", r"20\1年", text)
         text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
         parts = re.findall(r"[0-9]+|[^0-9 ,./年月日-]+", text)

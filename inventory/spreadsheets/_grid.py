@@ -18,6 +18,7 @@ class Grid:
     epoch: datetime = datetime(1899, 12, 30)  # Day 0 of dates that are written as numbers.
     # The row number and column index of each cell that is only the lower part of a merged one.
     merged: set[tuple[int, int]] = field(default_factory=set)
+    hidden: set[int] = field(default_factory=set)  # Row numbers.
 
 
 def too_many_rows() -> Refused:

@@ -80,16 +80,25 @@ _HARMLESS_REMARK = re.compile(
     r"|[ymd/.\-]{6,})[)\]】]"
 )
 
+# Nor are "Stock ($)", "Qty +/-" and "Cost %" what they would be without their signs.
+_MONEY = re.compile(r"[$€£¥円]|\b(?:usd|eur|gbp|jpy)\b|税抜")
+_COST = re.compile("cost|price|価|値")
+_RELATIVE = re.compile(r"[%±]|\+ ?/? ?[-−]")
+
 
 def header_key(header: object) -> str:
     """Case, width, spacing and punctuation do not matter in a header."""
     text = unicodedata.normalize("NFKC", str(header)[:200]).casefold().replace("#", "no")
-    return re.sub(r"[\W_]+", "", _HARMLESS_REMARK.sub("", text))
+    key = re.sub(r"[\W_]+", "", _HARMLESS_REMARK.sub("", text))
+    if key and _RELATIVE.search(text):
+        return key + "%"
+    return key + "$" if key and _MONEY.search(text) and not _COST.search(text) else key
 
 
 def _meanings() -> Iterator[tuple[str, tuple[str, int]]]:
     for field, lists in _HEADERS.items():
-        yield header_key(field), (field, 0)
+        # Beside "Counted", "Quantity" is the figure before the count: the user must choose.
+        yield header_key(field), (field, int(field == "quantity"))
         for doubt, headers in enumerate(lists, 1):
             yield from ((header_key(h), (field, doubt)) for h in headers.split(",") if h)
     for header in ("description", "item description", "product description"):

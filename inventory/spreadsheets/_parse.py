@@ -13,7 +13,7 @@ from inventory.models import lookup_key
 
 from ._fields import BAD, ITEM_FIELDS, read_fields
 from ._options import Options, Progress
-from ._problems import Problems, shown
+from ._problems import Problems, ranges, shown
 from ._table import read_table
 
 
@@ -93,8 +93,17 @@ def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
                 # As everywhere in the ledger, a date without a lot is the lot.
                 lot = lot or (day.isoformat() if day else "")
                 sheet.counts.append(SheetCount(row, key, location or "", lot, day, *figures))
+    if "location" in headers:
+        _note_blank_locations(sheet)
     progress("reading", sheet.rows, sheet.rows)
     return sheet
+
+
+def _note_blank_locations(sheet: Sheet) -> None:
+    """Their author may have meant the location of the row above."""
+    if rows := [count.row for count in sheet.counts if count.quantity and not count.location]:
+        message = _("Rows without a location, whose quantity goes to MAIN: %s.")
+        sheet.notes.append(message % shown(ranges(rows), 200))
 
 
 def _gather_values(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from django.conf import settings
@@ -12,11 +13,15 @@ from openpyxl.utils import get_column_letter
 from ._columns import Mapping, Row
 from ._delimited import read_delimited
 from ._grid import Grid, too_many_rows
+from ._headers import header_key
 from ._options import HEADER_WITHIN_ROWS, MAX_FILE_MB, MAX_ROWS, Options, Progress
 from ._problems import Problem, Problems, Refused, ranges, shown
+from ._text import NOTHING
 from ._workbook import read_workbook
 
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?|sum|.+ total|(?:.*[合小総集]\s*)?計", re.I)
+_TALLY = re.compile(r"[\d,]+ ?(?:items?|lines?|rows?|skus?|products?|件|点|品目?|種類?)?", re.I)
+_DITTO = frozenset({"〃", "同上", "↑", "ditto", "Ditto"})
 
 
 @dataclass
@@ -32,8 +37,21 @@ class Table:
         """What the file calls a field."""
         return "+".join(shown(self.headers[i]) for i in self.sources.get(name, ())) or name
 
+    @property
+    def is_export(self) -> bool:
+        """An export has no totals and no shorthand: an item that is called "Total" is one."""
+        return "exported_at" in self.sources
+
     def cells(self, index: int) -> list[Any]:
-        return [row[index] if index < len(row) else "" for row in self.rows]
+        cells: list[Any] = [row[index] if index < len(row) else "" for row in self.rows]
+        if self.is_export:
+            return cells
+        if not _DITTO.isdisjoint(cells):
+            cells = list(accumulate(cells, lambda above, cell: above if cell in _DITTO else cell))
+        if index in (*self.sources.get("location", ()), *self.sources.get("lot", ())):
+            blank = {cell for cell in set(cells) if str(cell).strip().casefold() in NOTHING}
+            cells = ["" if cell in blank else cell for cell in cells]
+        return cells
 
     def ignored(self) -> list[str]:
         used = {index for indexes in self.sources.values() for index in indexes}
@@ -108,6 +126,7 @@ def _take_rows(table: Table, header_index: int) -> None:
             continue
         identified = sku != name and len(row) > max(sku, name) and row[sku] and row[name]
         maybe_not_data = not identified or row[sku] in (table.headers[sku], row[name])
+        maybe_not_data = maybe_not_data or bool(_TALLY.fullmatch(str(row[name])))
         if maybe_not_data and _is_decoration(table, row, sku, name):
             skipped.append(number)
         else:
@@ -116,6 +135,9 @@ def _take_rows(table: Table, header_index: int) -> None:
     if skipped:
         message = _("Rows skipped as titles, totals or repeated headers: %s.")
         table.notes.append(message % ranges(skipped))
+    if hidden := table.grid.hidden.intersection(table.numbers):
+        message = _("Rows that are hidden or filtered out, and were read too: %s.")
+        table.notes.append(message % shown(ranges(hidden), 200))
 
 
 def _is_decoration(table: Table, row: Row, sku: int, name: int) -> bool:
@@ -125,12 +147,14 @@ def _is_decoration(table: Table, row: Row, sku: int, name: int) -> bool:
     cells += [""] * (len(table.headers) - len(cells))
     labels = [cell for cell in (cells[sku], cells[name]) if cell]
     if labels:
-        # An export has none, so there an item that is called "Total" is one.
-        is_total = all(_TOTAL.fullmatch(label.rstrip(":：")) for label in labels)
-        return is_total and "exported_at" not in table.sources
+        if len(labels) == 2 and _TALLY.fullmatch(labels[1]):
+            labels.pop()
+        return not table.is_export and all(_TOTAL.fullmatch(x.rstrip(":：")) for x in labels)
     if any(_TOTAL.fullmatch(cell.rstrip(":：")) for cell in cells):
         return True
-    # A row of units under the header.
+    # A row of units under the header, unless it says what the quantity is: "cases", "received".
+    if any(header_key(f"({cells[index]})") for index in table.sources.get("quantity", ())):
+        return False
     return not table.rows and not any(c.isdigit() for cell in cells for c in cell)
 
 

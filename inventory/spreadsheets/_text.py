@@ -16,10 +16,17 @@ from ._problems import Unreadable, shown
 UNCALCULATED = "#UNCALCULATED!"
 _ERROR = r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|UNCALCULATED)!)|#{4,}"
 _SHORTENED = r"\d(?:[.,]\d+)?[Ee]\+\d\d"
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTH = f"(?:{'|'.join(MONTHS)})"
+# What Excel makes of the codes 1-2, then of 1-45 and 1-2-3.
+_DAY = rf"\d\d?-{_MONTH}|\d\d?月\d\d?日"
+_DATE = rf"{_DAY}|{_MONTH}-\d\d(?:\d\d)?|(?:19|20)\d\d/\d\d?/\d\d?|\d\d?/\d\d?/(?:19|20)\d\d"
 # Text that a spreadsheet would run, or that an import would refuse as a spreadsheet's damage.
-_RISKY = rf"[=+\-@＝＋－＠]|(?:{_ERROR}|{_SHORTENED})\Z"
+_RISKY = rf"[=+\-@＝＋－＠]|(?:{_ERROR}|{_SHORTENED}|{_DATE})\Z"
 _NEEDS_GUARD = re.compile(rf"'*(?:{_RISKY})|'+\d+\Z")
 _GUARDED = re.compile(rf"'+(?:{_RISKY}|\d+\Z)")
+_IS_DAY = re.compile(_DAY)
+_IS_DATE = re.compile(_DATE)
 _IS_ERROR = re.compile(_ERROR)
 _IS_SHORTENED = re.compile(_SHORTENED)
 # Digits that a program wrote as a number (4.901.234, 4901234.0), or as printed under the bars.
@@ -100,16 +107,22 @@ def read_code(cell: Any) -> str:
 
 def read_identifier(cell: Any) -> str:
     """A code that is never a date, unlike a lot."""
-    if isinstance(cell, datetime | time):
-        message = _(
-            "A spreadsheet turned this code into the date or time %s. Format the column as text"
-            " and enter the code again."
-        )
-        raise Unreadable(message % _as_displayed(cell))
+    if isinstance(cell, datetime | time) or (isinstance(cell, str) and _IS_DATE.fullmatch(cell)):
+        raise _became_a_date(cell)
     return read_code(cell)
 
 
+def _became_a_date(cell: Any) -> Unreadable:
+    message = _(
+        "A spreadsheet turned this code into the date or time %s. Format the column as text"
+        " and enter the code again. If it really is the code, put an apostrophe before it."
+    )
+    return Unreadable(message % _as_displayed(cell))
+
+
 def read_lot(cell: Any) -> str:
+    if isinstance(cell, str) and _IS_DAY.fullmatch(cell):
+        raise _became_a_date(cell)
     text = read_code(cell)
     return "" if lookup_key(text) in ("", NO_LOT) else text
 

@@ -5,25 +5,34 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
 from ._columns import Mapping, Row
 from ._grid import Grid, too_many_columns, too_many_rows
 from ._options import HEADER_WITHIN_ROWS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_MB, Progress
 from ._problems import Problem, Refused, shown
-from ._text import UNCALCULATED, guard
+from ._text import MONTHS, UNCALCULATED, guard
 
 _LAST_ROW_OF_A_SHEET = 1_048_576
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _ROW_WITH_VALUES = re.compile(rb"</(?:\w+:)?(?:v|is)></(?:\w+:)?c>(?:<[^>]*/>)*</(?:\w+:)?row>")
-_ZERO_PADDED = re.compile(r"0[0\\ -]*0")
+_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row r=["'](\d+)["'][^>]* hidden=["'](?:1|true)""")
+# A prefix, then zeros: "A-"0000. Japanese Excel ends a format with "_ ", which is only padding.
+_ZERO_PADDED = re.compile(r'((?:"[^"]*"|\\.)*)(0[0\\ -]*0)(?:_.)?(?:;.*)?')
+_NOT_DATE_PARTS = re.compile(r'"[^"]*"|\[[^]]*]|\\.')
+# Built-in formats, by number. openpyxl does not know that Japanese Excel's are dates.
+_JAPANESE_DATES = frozenset((*range(27, 32), *range(34, 37), *range(50, 59)))
+_JAPANESE_MONTHS = (34, 52, 55)
+_WITHOUT_A_YEAR = (16, 35, 53, 56)
 
 
 def read_workbook(data: bytes, sheet_name: str, mapping: Mapping, progress: Progress) -> Grid:
@@ -67,17 +76,17 @@ def _refuse_if_too_large(data: bytes) -> None:
 def _read(data: bytes, sheet_name: str, mapping: Mapping, progress: Progress) -> Grid:
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheet = _choose(book.worksheets, sheet_name, mapping)
-    expected, merged, has_formulas = _survey(sheet)
+    expected, merged, hidden, has_formulas = _survey(sheet)
     if expected > MAX_ROWS + HEADER_WITHIN_ROWS:
         raise too_many_rows()
     formulas = None
     if has_formulas:
         formulas = _cells(load_workbook(io.BytesIO(data), read_only=True)[sheet.title])
 
-    grid = Grid([], epoch=book.epoch)
+    grid = Grid([], epoch=book.epoch, hidden=hidden)
     filled = 0
     for number, cells in enumerate(_cells(sheet), 1):
-        row = [_value(cell) for cell in cells[:MAX_COLUMNS]]
+        row = [_value(cell, book.epoch) for cell in cells[:MAX_COLUMNS]]
         if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
             raise too_many_columns(number)
         # A program that writes a formula may store no result, which must not pass for a blank.
@@ -122,12 +131,13 @@ def _top(sheet: Any) -> list[Row]:
     return [[cell.value for cell in cells[:MAX_COLUMNS]] for cells in rows]
 
 
-def _survey(sheet: Any) -> tuple[int, list[str], bool]:
-    """Count the rows, and find merged cells and formulas, in a fraction of the time of parsing.
+def _survey(sheet: Any) -> tuple[int, list[str], set[int], bool]:
+    """Count the rows, and find merged cells, hidden rows and formulas, far faster than parsing.
 
     openpyxl's streaming mode tells none of these, and its other mode needs gigabytes.
     """
     rows, merged, has_formulas, rest = 0, [], False, b""
+    hidden: set[int] = set()
     with sheet._get_source() as source:
         while chunk := source.read(2**20):
             xml = rest + chunk
@@ -135,11 +145,13 @@ def _survey(sheet: Any) -> tuple[int, list[str], bool]:
             xml, rest = xml[:end], xml[end:][-200:]
             rows += len(_ROW_WITH_VALUES.findall(xml))
             merged += [area.decode() for area in _MERGED.findall(xml)]
+            if b" hidden=" in xml:
+                hidden.update(map(int, _HIDDEN_ROW.findall(xml)))
             has_formulas = has_formulas or bool(_FORMULA.search(xml))
-    return rows, merged, has_formulas
+    return rows, merged, hidden, has_formulas
 
 
-def _value(cell: Any) -> Any:
+def _value(cell: Any, epoch: datetime) -> Any:
     value = cell.value
     if value is None:
         return ""
@@ -148,12 +160,28 @@ def _value(cell: Any) -> Any:
         return guard(unescape(value)) if cell.style_array.quotePrefix else unescape(value)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int) and value >= 0 and _ZERO_PADDED.fullmatch(cell.number_format):
+    is_number = isinstance(value, int | float)
+    if is_number and cell.style_array.numFmtId in _JAPANESE_DATES and 1 <= value < 10**6:
+        value = from_excel(value, epoch)
+    if isinstance(value, datetime):
+        return _date(value, cell)
+    padded = isinstance(value, int) and value >= 0 and _ZERO_PADDED.fullmatch(cell.number_format)
+    if padded:
         # 4217 in the format 000000 is 004217 to the person who looks at it.
-        pattern = cell.number_format.replace("\\", "")
+        prefix, pattern = (re.sub(r'["\\]', "", part) for part in padded.groups())
         digits = iter(str(value).zfill(pattern.count("0")))
-        return "".join(next(digits) if c == "0" else c for c in pattern) + "".join(digits)
+        return prefix + "".join(next(digits) if c == "0" else c for c in pattern) + "".join(digits)
     return value
+
+
+def _date(value: datetime, cell: Any) -> datetime | str:
+    """Excel makes up the year or day that was not typed, and hides it. Leave that part out."""
+    month, format_id = MONTHS[value.month - 1], cell.style_array.numFmtId
+    if format_id in _WITHOUT_A_YEAR:
+        return f"{value.day}-{month}"
+    parts = _NOT_DATE_PARTS.sub("", cell.number_format).lower()
+    is_month = format_id in _JAPANESE_MONTHS or ("y" in parts and "d" not in parts)
+    return f"{month}-{value.year}" if is_month and value.day == 1 else value
 
 
 def _fill_merged(grid: Grid, areas: list[str]) -> None:

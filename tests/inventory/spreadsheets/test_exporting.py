@@ -18,6 +18,7 @@ from .helpers import everything, export, load, move, problem, stock
 pytestmark = pytest.mark.django_db
 formats = pytest.mark.parametrize("format", files.FORMATS)
 RISKY = ["=1+1", "+81 3", "-5 °C", "@SUM(A1)", "＝A1", "'=x", "''-x", "'007", "#N/A", "4.9E+12"]
+RISKY += ["2-Jan", "2001/2/3", "〃"]
 
 
 def make_shop():
@@ -40,6 +41,8 @@ def make_shop():
     move("receive", "004217", "99999999.9999", location="01")
     move("receive", "004217", "12.345", location="=A3", lot="007", expires_on=date(2027, 3, 4))
     move("receive", "=1+1", 1, location="01", lot="-1")
+    move("receive", "〃", 1, location="01", lot="N/A")
+    move("receive", "2-Jan", 1, location="01", lot="1月2日")
 
 
 @formats

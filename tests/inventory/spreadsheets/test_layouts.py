@@ -27,6 +27,9 @@ LAYOUTS = {
     "empty first and last columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "units row": f"{HEADER}\n,,,pcs\n{FIRST}\n{SECOND}",
     "totals": f"{HEADER}\n{FIRST}\n,,A-3 集計,12\n{SECOND}\nTotal,,,17\n合計,,,17",
+    "totals with a tally": f"{CLEAN}Total,2 items,,17\n合計,2件,,17\nTotal,2,,17",
+    "ditto marks": f"{HEADER}\n{FIRST}\nN-2,Nut,〃,5\n同上,〃,↑,",
+    "words for no lot": f"{HEADER},lot\n{FIRST},N/A\n{SECOND},なし",
     "repeated header": f"{HEADER}\n{FIRST}\n{HEADER}\n{SECOND}",
     "code fence": f"```csv\n{CLEAN}```\n",
     "english headers": CLEAN.replace(HEADER, "Item Code, PRODUCT NAME ,Bin,Qty (pcs)"),
@@ -79,7 +82,9 @@ def test_an_unknown_encoding_is_named(name):
     assert "is not an encoding" in problem(CLEAN, encoding=name).message
 
 
-@pytest.mark.parametrize("header", ["Price", "Unit Price", "単価", "売価", "Cost (total)"])
+@pytest.mark.parametrize(
+    "header", ["Price", "Unit Price", "単価", "売価", "Cost (total)", "原価(%)"]
+)
 def test_a_price_is_not_taken_for_a_cost(header):
     assert load(f"sku,name,{header}\nB-1,Bolt,9").ignored == [header]
     assert Item.objects.get().unit_cost is None
@@ -88,6 +93,27 @@ def test_a_price_is_not_taken_for_a_cost(header):
 def test_a_count_of_cases_is_not_taken_for_a_quantity():
     assert load("sku,name,Qty (cases),\nB-1,Bolt,9,x").ignored == ["Qty (cases)", "D (no header)"]
     assert stock() == {}
+
+
+@pytest.mark.parametrize("header", ["在庫(円)", "Stock $", "On hand (USD)", "Qty +/-", "数量±"])
+def test_a_value_or_a_difference_is_not_taken_for_a_quantity(header):
+    assert load(f"sku,name,{header},原価（円）\nB-1,Bolt,9,3").ignored == [header]
+    assert (stock(), Item.objects.get().unit_cost) == ({}, 3)
+
+
+def test_a_second_header_row_that_qualifies_the_quantity_is_not_skipped():
+    found = problems("sku,name,Qty,,\n,,In,Out,Left\nB-1,Bolt,5,3,2")
+    assert "Row 2, column “Qty”: “In” is not a number" in str(found[0])
+
+
+def test_the_book_figure_does_not_win_over_the_counted_one():
+    assert "could each be" in problem("sku,name,Quantity,Counted\nB-1,Bolt,5,4").message
+
+
+def test_rows_that_lack_a_location_are_listed():
+    [note] = load(f"{HEADER}\n{FIRST}\nN-2,Nut,,5\nW-3,Washer,-,1\nP-4,Pin,,").notes
+    assert note.endswith("MAIN: 3-4.")
+    assert stock() == {("B-1", "A-3"): 12, ("N-2", "MAIN"): 5, ("W-3", "MAIN"): 1}
 
 
 def test_two_columns_that_could_be_one_field_are_settled_by_a_mapping():

@@ -281,3 +281,26 @@ def test_an_expiry_date_without_a_lot_is_the_lot():
     load("sku,name,qty,賞味期限\nA,a,4,2027/3/31\nA,a,1,2027/4/30")
     assert stock() == {("A", "MAIN", "2027-03-31"): 4, ("A", "MAIN", "2027-04-30"): 1}
     assert Balance.objects.get(quantity=4).expires_on == date(2027, 3, 31)
+
+
+@pytest.mark.parametrize("code", ["1月2日", "2-Jan", "Jan-45", "2001/2/3", "1/2/2003"])
+def test_a_shelf_that_excel_saved_as_a_date_is_refused_unless_marked_as_text(code):
+    content = "sku,name,location,quantity\nB-1,Bolt,{},1"
+    assert "into the date" in problem(content.format(code)).message
+    load(content.format(f"'{code}"))
+    assert stock() == {("B-1", code): 1}
+
+
+def test_a_lot_may_be_a_date_but_not_one_without_a_year():
+    content = "sku,name,lot,quantity\nB-1,Bolt,{},1"
+    assert "into the date" in problem(content.format("3月1日")).message
+    load(content.format("2027/3/1"))
+    assert stock() == {("B-1", "MAIN", "2027/3/1"): 1}
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [("2027.1", "January or October"), ("9年9月30日", "not a date"), ("09年3月31日", "not a date")],
+)
+def test_an_expiry_that_has_lost_a_zero_or_its_era_is_refused(cell, cause):
+    assert cause in problem(f"sku,name,quantity,賞味期限\nR-1,米,1,{cell}").message

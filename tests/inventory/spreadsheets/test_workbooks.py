@@ -106,3 +106,48 @@ def test_a_workbook_past_the_limits_is_refused_before_it_is_parsed(monkeypatch):
 )
 def test_a_damaged_workbook_says_so(damage):
     assert "damaged" in problem(damage(workbook(HEADER, BOLT))).message
+
+
+def with_last_cell(header, value, format):
+    """`format` is a number format, or the number of one that is built into Excel."""
+
+    def edit(sheet):
+        sheet["D2"].number_format = format if isinstance(format, str) else "0"
+        if isinstance(format, int):
+            sheet["D2"]._style.numFmtId = format
+
+    return workbook(["sku", "name", "quantity", header], ["B-1", "Bolt", 1, value], edit=edit)
+
+
+MARCH_FIRST = 46447  # In 2027.
+
+
+@pytest.mark.parametrize(
+    ("format", "code"), [('"A-"0000', "A-0012"), ("0000_ ", "0012"), ("000;@", "012")]
+)
+def test_a_code_has_the_prefix_and_zeros_of_its_format(format, code):
+    load(with_last_cell("location", 12, format))
+    assert stock() == {("B-1", code): 1}
+
+
+@pytest.mark.parametrize(
+    ("format", "day"), [("mmm-yy", 31), ('[Red]yyyy"年"m"月"', 31), (55, 31), (31, 1), (14, 1)]
+)
+def test_an_expiry_that_is_shown_as_a_month_lasts_to_its_end(format, day):
+    load(with_last_cell("expiry", MARCH_FIRST, format))
+    assert Balance.objects.get().expires_on == date(2027, 3, day)
+
+
+@pytest.mark.parametrize("format", ["d-mmm", 56])
+@pytest.mark.parametrize("header", ["location", "lot", "expiry"])
+def test_a_date_whose_year_excel_made_up_is_refused(header, format):
+    assert "1-Mar" in problem(with_last_cell(header, MARCH_FIRST, format)).message
+
+
+def test_hidden_rows_are_read_and_listed():
+    def edit(sheet):
+        sheet.row_dimensions[3].hidden = True
+
+    [note] = load(workbook(HEADER, BOLT, ["N-2", "Nut", "A-3", 5], edit=edit)).notes
+    assert note.endswith("were read too: 3.")
+    assert len(stock()) == 2
