@@ -83,7 +83,7 @@ def _rows(items: QuerySet[Item], only: Location | None, progress: Progress) -> I
             item["barcode"] = join_list(barcodes[item["id"]].values())
             item["aliases"] = join_list(aliases[item["id"]].values())
             item["exported_at"] = exported_at
-            stock = sorted(
+            stock: list[tuple[Any, ...]] = sorted(
                 (codes[balance.location_id], balance.lot, balance.quantity, balance.expires_on)
                 for balance in balances[item["id"]]
                 if balance.quantity and (only is None or balance.location_id == only.pk)

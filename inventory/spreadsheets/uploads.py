@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone, translation
@@ -40,7 +41,7 @@ def start(user: Any, name: str, data: bytes, options: Options) -> Upload:
         name=shown(name, 255)[:255],
         data=data,
         options=asdict(options),
-        language=translation.get_language(),
+        language=translation.get_language() or settings.LANGUAGE_CODE,
         in_background=_unpacked_size(data) > IN_REQUEST_BYTES,
     )
     _dispatch(upload)
@@ -93,7 +94,9 @@ def sweep() -> None:
 
 def _advance(upload: Upload, only_if: QuerySet[Upload], **values: Any) -> None:
     fresh = {"queued_at": timezone.now(), "started_at": None, "tries": 0, "all_problems": ""}
-    if only_if.filter(pk=upload.pk).update(language=translation.get_language(), **fresh, **values):
+    if only_if.filter(pk=upload.pk).update(
+        language=translation.get_language() or settings.LANGUAGE_CODE, **fresh, **values
+    ):
         _dispatch(upload)
 
 
