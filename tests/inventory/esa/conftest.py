@@ -1,7 +1,7 @@
+import secrets
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.db.models import F
 from rest_framework.test import APIClient
 
@@ -18,7 +18,9 @@ def esa(db, settings, endpoint_options):
         settings.ESA_API_URL = stand_in.url
         settings.ESA_API_TOKEN = TOKEN
         endpoint_options(JOB_RUNNER="inline")
-        cache.clear()
+        # Not cache.clear(): on Redis that empties the whole database, other people's keys too.
+        own = settings.CACHES["default"] | {"KEY_PREFIX": secrets.token_hex(8)}
+        settings.CACHES = settings.CACHES | {"default": own}
         yield stand_in
 
 

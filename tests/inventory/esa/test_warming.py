@@ -61,7 +61,10 @@ def test_a_post_read_lately_is_renewed_and_one_that_is_only_stored_is_not(
     assert esa.requests == ["/v1/teams/acme/posts/1"]
 
 
-def test_lately_counts_from_the_last_read(esa, monkeypatch):
+def test_lately_counts_from_the_last_read(settings, tmp_path, monkeypatch):
+    # Redis has a clock of its own.
+    files = "django.core.cache.backends.filebased.FileBasedCache"
+    settings.CACHES = {"default": {"BACKEND": files, "LOCATION": str(tmp_path)}}
     address, start = ("acme", 1), time.time()
 
     def is_wanted_after(hours):
