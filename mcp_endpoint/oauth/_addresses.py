@@ -13,7 +13,7 @@ LOOPBACK_HOSTS = {"localhost", "127.0.0.1", "::1"}
 
 
 def public_url() -> str:
-    return settings.MCP_ENDPOINT["PUBLIC_URL"].rstrip("/")
+    return str(settings.MCP_ENDPOINT["PUBLIC_URL"]).rstrip("/")
 
 
 def mcp_url() -> str:
