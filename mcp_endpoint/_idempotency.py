@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -64,7 +64,7 @@ def _once(
     with transaction.atomic():
         # A simultaneous repeat waits here, on the unique index, until the first has ended.
         stored, created = IdempotencyKey.objects.select_for_update().get_or_create(
-            user_id=request.user.pk, key=key, defaults=fresh
+            user_id=cast(Any, request.user.pk), key=key, defaults=fresh
         )
         if not created and stored.expires_at > now:
             if stored.request_digest != digest:

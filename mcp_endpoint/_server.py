@@ -117,7 +117,7 @@ async def _note_failures(ctx: Context, call_next: CallNext) -> Any:
 
 
 def _secret_keys() -> list[str]:
-    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    return [str(key) for key in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
 
 
 def _key(secret: str) -> bytes:
