@@ -14,6 +14,12 @@ from tests.servers import running_processes
 
 # The newest that every peer speaks.
 PROTOCOL = "2025-11-25"
+NEWEST_PROTOCOL = "2026-07-28"
+_ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": NEWEST_PROTOCOL,
+    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientInfo": {"name": "benchmark", "version": "1"},
+}
 # Long enough for our buffered audit rows to be written, and so to count as CPU.
 _SETTLE_SECONDS = 0.7
 
@@ -28,6 +34,7 @@ class Target:
     pid: int
     token: str
     rest: bool = False
+    protocol: str = PROTOCOL
 
     def skus(self, queries):
         """Search for each in turn, on one connection; what each one found."""
@@ -54,7 +61,10 @@ class Target:
             message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
             headers["Accept"] = "application/json, text/event-stream"
             headers["Content-Type"] = "application/json"
-            headers["MCP-Protocol-Version"] = PROTOCOL
+            headers["MCP-Protocol-Version"] = self.protocol
+            if self.protocol == NEWEST_PROTOCOL:
+                params["_meta"] = _ENVELOPE
+                headers |= {"Mcp-Method": "tools/call", "Mcp-Name": params["name"]}
             connection.request("POST", "/mcp", json.dumps(message).encode(), headers)
         response = connection.getresponse()
         body = response.read()

@@ -15,11 +15,12 @@ from dataclasses import replace
 from tqdm import trange
 
 from tests.benchmarks import _command, _kept
-from tests.benchmarks._load import PROTOCOL, Failed, Target
+from tests.benchmarks._load import NEWEST_PROTOCOL, PROTOCOL, Failed, Target
 from tests.benchmarks._peers.running import PEERS, serving
 
 ITEMS = 10_000
 OURS, REST = "This project, `/mcp`", "This project, REST"
+NEWEST = f"{OURS} in {NEWEST_PROTOCOL}"
 _PREPARE = """
     import json, random, secrets
     from datetime import timedelta
@@ -68,12 +69,13 @@ def main():
             kind = {OURS: 0, REST: 1}.get(name, 2)
             targets[name] = Target(*address, tokens[kind], rest=name == REST)
             check_refuses(name, targets[name], ["no-such-token", outsiders[kind]])
+        targets[NEWEST] = replace(targets[OURS], protocol=NEWEST_PROTOCOL)
 
         audited = int(product.python(_AUDITED))
         rates, cpu = measure(targets, queries, options)
         server.stop()
         audited = int(product.python(_AUDITED)) - audited
-        assert audited == (options.rounds + 1) * options.calls, f"{audited} calls were audited."
+        assert audited == 2 * (options.rounds + 1) * options.calls, f"{audited} were audited."
     show(rates, cpu, options)
 
 
@@ -104,8 +106,8 @@ def measure(targets, queries, options):
 
 
 def show(rates, cpu, options):
-    def ours_against(figures, name):
-        pairs = zip(figures[OURS], figures[name], strict=True)
+    def ours_against(figures, name, own=OURS):
+        pairs = zip(figures[own], figures[name], strict=True)
         return f"{statistics.median(ours / theirs for ours, theirs in pairs):.2f}×"
 
     rows = [
@@ -116,10 +118,11 @@ def show(rates, cpu, options):
             _command.spread(cpu[name], 2),
             ours_against(cpu, name) if name != OURS else "",
         ]
-        for name in (OURS, *PEERS, REST)
+        for name in (OURS, *PEERS, REST, NEWEST)
     ]
     header = ["Search through", "Calls a second", "Our rate against it", "CPU a call, ms"]
     _command.print_table([*header, "Our CPU against it"], rows)
+    print(f"\nOur CPU in {NEWEST_PROTOCOL} against REST: {ours_against(cpu, REST, NEWEST)}")
     _command.print_method(f"""
         one granian {"ASGI" if options.asgi else "WSGI"} process each, on one PostgreSQL database of
         {ITEMS:,} items, with the same pool and search function. {options.clients} clients on the
