@@ -1,4 +1,5 @@
 import re
+from typing import Any
 
 from config.settings._base import DATA_DIR, PUBLIC_URL, REDIS_URL
 from config.settings._environment import origin, read
@@ -17,7 +18,7 @@ def _origins(value: str) -> list[str]:
     return [origin(each) for each in value.replace(",", " ").split()]
 
 
-MCP_ENDPOINT = {
+MCP_ENDPOINT: dict[str, Any] = {
     "NAME": "inventory",
     "TITLE": "Inventory",
     "VERSION": "0.1.0",
