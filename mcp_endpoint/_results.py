@@ -47,7 +47,7 @@ def build(
     whole, dumped = clean({"notice": OUTSIDE_NOTICE, **whole} if outside else whole)
     data = whole if envelope is None else whole["result"]
     if outside:
-        shown = {key: value for key, value in data.items() if value != OUTSIDE_NOTICE}
+        shown = dict(each for each in data.items() if each != ("notice", OUTSIDE_NOTICE))
         body = fenced(clean_text((text or render)(shown)))
     else:
         body = clean_text(text(map_strings(data, one_line))) if text else render(data)

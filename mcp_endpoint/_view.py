@@ -75,7 +75,7 @@ def _serve_batch(caller: Caller, place: Place, messages: list[Any]) -> HttpRespo
         answer.content
         for answer, message in zip(answers, messages, strict=True)
         # A notification is never answered, not even with an error.
-        if answer.content and not (isinstance(message, dict) and "id" not in message)
+        if answer.content and not _is_notification(message)
     ]
     if not bodies:
         return HttpResponse(status=202)
@@ -127,6 +127,10 @@ def _scope_challenge(caller: Caller, error: CallError) -> dict[str, str]:
     if hasattr(caller.authenticator, "insufficient_scope_header"):
         challenge = caller.authenticator().insufficient_scope_header(caller.request, error.scope)
     return {"WWW-Authenticate": challenge}
+
+
+def _is_notification(message: Any) -> bool:
+    return "method" in _object(message) and "id" not in message
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -118,8 +118,8 @@ def test_unknown_names_get_the_codes_of_their_revision(post):
 
 def test_a_batch_is_answered_part_by_part(post):
     notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
-    answers = post([rpc("ping", "a"), notification, LIST_NOTES, 5]).json()
-    assert [answer["id"] for answer in answers] == ["a", 1, None]
+    answers = post([rpc("ping", "a"), notification, LIST_NOTES, 5, {"foo": 1}]).json()
+    assert [answer["id"] for answer in answers] == ["a", 1, None, None]
     assert answers[1]["result"]["structuredContent"]["count"] == 0
     assert post([notification]).status_code == 202
 

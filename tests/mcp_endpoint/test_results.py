@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rest_framework.pagination import PageNumberPagination
 
 from mcp_endpoint._results import build
+from mcp_endpoint._text import OUTSIDE_NOTICE
 
 from .conftest import READ
 from .notes import NoteViewSet, write_note
@@ -66,6 +67,11 @@ def test_outside_text_is_marked_in_both_forms_and_cannot_close_its_fence():
     assert result.data == {"notice": notice, "body": body}
     assert "\n".join(inside) == body
     assert end == opening.replace("<", "</") != closing
+
+
+def test_outside_text_may_be_the_notice_itself():
+    result = build({"title": OUTSIDE_NOTICE}, text=lambda data: data["title"], outside=True)
+    assert result.text.count(OUTSIDE_NOTICE) == 2
 
 
 def test_a_large_page_is_asked_for_again_smaller_and_nothing_is_lost(notes, owner, host):
