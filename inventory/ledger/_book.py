@@ -19,6 +19,7 @@ from inventory.models import (
     Item,
     Location,
     Movement,
+    Redating,
     Via,
     lookup_key,
 )
@@ -73,6 +74,7 @@ class Book:
         self._changed_balances: dict[int, Balance] = {}
         self._changed_holds: dict[int, Hold] = {}
         self._counted: set[int] = set()
+        self._redatings: dict[tuple[int, str], Redating] = {}
         # Read only now that the items are locked.
         for ids in chunks(self.items):
             for balance in Balance.objects.filter(item__in=ids).select_related("location"):
@@ -115,8 +117,11 @@ class Book:
     def was_counted(self, balance: Balance) -> bool:
         return id(balance) in self._counted
 
-    def set_expiry(self, item: Item, lot: str, expires_on: date) -> None:
+    def set_expiry(self, item: Item, lot: str, expires_on: date | None) -> None:
         for balance in self.of_lot(item, lot):
+            if balance.pk and balance.expires_on != expires_on:
+                first = Redating(item=item, lot=balance.lot, old=balance.expires_on)
+                self._redatings.setdefault((item.pk, balance.lot), first).new = expires_on
             balance.expires_on = expires_on
             self._changed_balances[id(balance)] = balance
 
@@ -164,6 +169,9 @@ class Book:
         update_rows(Balance, [b for b in balances if b.pk], ["quantity", "expires_on", "moved_at"])
         Balance.objects.bulk_create([b for b in balances if not b.pk], batch_size=1000)
         Movement.objects.bulk_create(self.movements, batch_size=1000)
+        for redating in self._redatings.values():
+            redating.change = change
+        Redating.objects.bulk_create(self._redatings.values(), batch_size=1000)
         update_rows(Hold, self._changed_holds.values(), ["quantity", "fulfilled", "status"])
         update_rows(Item, self.items.values(), Item.TOTALS)
         announce()

@@ -13,7 +13,16 @@ from django.db.models import BigIntegerField, ExpressionWrapper, F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from inventory.models import MAX_QUANTITY, Action, Balance, Change, Item, Movement, lookup_key
+from inventory.models import (
+    MAX_QUANTITY,
+    Action,
+    Balance,
+    Change,
+    Item,
+    Movement,
+    Redating,
+    lookup_key,
+)
 
 from ._book import Actor, check_room
 from ._errors import read_quantity, refusal
@@ -58,6 +67,8 @@ class _Row:
     before: int
     after: int
     redated: bool = False
+    stored: bool = False
+    old_expiry: date | None = None
 
 
 @transaction.atomic
@@ -84,6 +95,12 @@ def record_counts(
     if not moved:
         return None
     change = actor.record(at=at, reason=reason, reference=reference)
+    redated = {(r.item_id, r.lot): r for r in rows if r.stored and r.redated}.values()
+    insert_rows(
+        Redating,
+        ["change_id", "item_id", "lot", "old", "new"],
+        ((change.pk, r.item_id, r.lot, day(r.old_expiry), day(r.expires_on)) for r in redated),
+    )
     shared = {
         "change_id": change.pk,
         "action": Action.COUNT.value,
@@ -137,7 +154,9 @@ def _changed_rows(counts: Iterable[Count]) -> Iterator[_Row]:
         for pk, place, lot, day, raw in existing.values_list(
             "item_id", "location_id", "lot", "expires_on", "raw"
         ):
-            stock[pk][_key(lot)][place] = _Row(pk, place, lot, day, raw, raw)
+            stock[pk][_key(lot)][place] = _Row(
+                pk, place, lot, day, raw, raw, stored=True, old_expiry=day
+            )
         for pk, lots in stock.items():
             for count in by_item.pop(pk):
                 lot = (lot_name(count.lot) or "") if count.lot else ""

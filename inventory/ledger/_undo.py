@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from inventory.models import Action, Change, Hold, Movement
+from inventory.models import Action, Change, Hold, Movement, Redating
 
 from ._book import Actor, Applied, Book
 from ._errors import NotFound, Problem, Problems, fill, refusal
@@ -19,12 +19,14 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
     """Reverse a change and reopen the holds it fulfilled, unless later events stand in the way."""
     change = _find_change(change_id, actor)
     movements = list(change.movements.select_related("location").order_by("-id"))
+    redatings = list(change.redatings.all())
     share_ledger()
-    book = Book(movement.item_id for movement in movements)
+    book = Book({m.item_id for m in movements} | {r.item_id for r in redatings})
     if earlier := Change.objects.filter(undoes=change).first():
         message = _("Change %(id)s was already undone, by change %(undo)s.")
         raise refusal("change_id", message, id=change.pk, undo=earlier.pk)
     _check_not_counted_since(book, movements)
+    _restore_dates(book, redatings, change)
     available = {item.pk: item.available for item in book.items.values()}
     holds = Hold.objects.in_bulk({movement.hold_id for movement in movements if movement.hold_id})
     problems = Problems()
@@ -73,6 +75,29 @@ def _check_not_counted_since(book: Book, movements: list[Movement]) -> None:
                 text = fill(message, sku=sku, location=count.location, id=count.change_id)
                 problems.append(Problem(text, "change_id"))
     problems.raise_any()
+
+
+def _restore_dates(book: Book, redatings: list[Redating], change: Change) -> None:
+    """A later receipt or count of the lot has seen its date, and so that date stays."""
+    seen_since: set[tuple[int, str]] = set()
+    for ids in chunks({redating.item_id for redating in redatings}):
+        later = Movement.objects.filter(
+            item__in=ids,
+            action__in=[Action.RECEIVE, Action.COUNT],
+            change__gt=change,
+            change__undone_by=None,
+        )
+        seen_since.update(later.values_list("item_id", "lot"))
+    for redating in redatings:
+        item, lot = book.items[redating.item_id], redating.lot
+        day = book.of_lot(item, lot)[0].expires_on
+        if day == redating.new and (item.pk, lot) not in seen_since:
+            day = redating.old
+            book.set_expiry(item, lot, day)
+            message = _("Lot %(lot)s of %(sku)s gets its earlier expiry date back: %(date)s.")
+        else:
+            message = _("Lot %(lot)s of %(sku)s keeps the expiry date of a later change: %(date)s.")
+        book.warn(message, lot=lot, sku=item.sku, date=day or _("none"))
 
 
 def _reverse(book: Book, movement: Movement, hold: Hold | None) -> None:

@@ -730,5 +730,36 @@ class Migration(migrations.Migration):
                 name="movement_sign_fits_action",
             ),
         ),
+        migrations.CreateModel(
+            name="Redating",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("lot", models.CharField(max_length=64)),
+                ("old", models.DateField(null=True)),
+                ("new", models.DateField(null=True)),
+                (
+                    "change",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="redatings",
+                        to="inventory.change",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inventory.item",
+                    ),
+                ),
+            ],
+            options={"default_permissions": ()},
+        ),
         migrations.RunPython(protect_history, migrations.RunPython.noop),
     ]

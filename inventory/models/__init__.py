@@ -1,7 +1,7 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
 from ._catalog import Alias, Barcode, Item, Location, lookup_key
-from ._history import Action, Change, Movement, Submission, Via
+from ._history import Action, Change, Movement, Redating, Submission, Via
 from ._quantity import (
     MAX_QUANTITY,
     ExactSum,
@@ -25,6 +25,7 @@ __all__ = [
     "Location",
     "Movement",
     "QuantityField",
+    "Redating",
     "Submission",
     "Via",
     "format_quantity",

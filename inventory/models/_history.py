@@ -156,6 +156,22 @@ class Movement(models.Model):
         return self.after - self.quantity
 
 
+class Redating(models.Model):
+    """A lot's expiry date that a change replaced, kept so that an undo can put it back."""
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="redatings")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    lot = models.CharField(max_length=64)
+    old = models.DateField(null=True)
+    new = models.DateField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.lot}: {self.old} to {self.new}"
+
+
 class Submission(models.Model):
     """A form that has been applied, kept so that sending it again repeats only the answer."""
 

@@ -31,7 +31,12 @@ PRIVILEGES = {
     # Django reads the id of each row that it inserts.
     "SELECT (id), INSERT": ["mcp_endpoint_auditentry"],
     # A first receipt makes the location MAIN.
-    "SELECT, INSERT": ["inventory_change", "inventory_movement", "inventory_location"],
+    "SELECT, INSERT": [
+        "inventory_change",
+        "inventory_movement",
+        "inventory_redating",
+        "inventory_location",
+    ],
     "SELECT, INSERT, UPDATE": [
         "inventory_item",
         "inventory_balance",

@@ -76,7 +76,7 @@ def test_writes(manager, skus):
     apply("save_item", sku="W-0", notes="Zinc")
     assert counts == {
         "update_inventory": (10, 11),
-        "undo_change": (12, 13),
+        "undo_change": (13, 14),
         "hold_stock": (7, 8),
         "save_item": (13, 14),
     }

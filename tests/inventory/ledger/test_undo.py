@@ -3,8 +3,8 @@ from django.core.exceptions import PermissionDenied
 
 from inventory import ledger
 from inventory.ledger import Actor, LedgerError
-from inventory.models import Hold
-from tests.inventory.stockroom import SYSTEM, hold, move, stock, totals
+from inventory.models import Balance, Hold
+from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
 
 
 def undo(applied, actor=SYSTEM):
@@ -66,3 +66,35 @@ def test_a_clerk_undoes_their_own_changes_and_a_manager_anyones(clerk, manager):
     for other in (Actor(manager), SYSTEM):
         with pytest.raises(PermissionDenied):
             undo(move("receive", 1, "A-3", actor=other), Actor(clerk))
+
+
+def expiry_dates():
+    return set(Balance.objects.values_list("expires_on", flat=True))
+
+
+@pytest.mark.parametrize(("action", "old"), [("count", day(30)), ("receive", None)])
+def test_an_undo_gives_a_lot_its_expiry_date_back_everywhere(action, old):
+    for place in ("A-3", "SHOP"):
+        move("receive", 10, place, lot="L1", expires_on=old)
+    undone = undo(move(action, 10, "A-3", lot="l1", expires_on=day(-1)))
+    assert expiry_dates() == {old}
+    assert "earlier expiry date" in undone.warnings[0]
+
+
+def test_an_undo_leaves_an_expiry_date_that_a_later_receipt_agreed_with():
+    move("receive", 10, "A-3", lot="L1")
+    dating = move("receive", 1, "A-3", lot="L1", expires_on=day(9))
+    move("receive", 1, "SHOP", lot="L1", expires_on=day(9))
+    assert "keeps the expiry date" in undo(dating).warnings[0]
+    assert expiry_dates() == {day(9)}
+
+
+def test_undoing_an_import_restores_the_dates_of_lots_that_it_did_not_move():
+    [bolt] = move("receive", 10, "A-3", lot="L1", expires_on=day(30)).movements
+    [milk] = move("receive", 10, "A-3", sku="MILK", lot="M1", expires_on=day(40)).movements
+    counts = [
+        ledger.Count(bolt.item_id, bolt.location_id, "L1", day(1), 9),
+        ledger.Count(milk.item_id, milk.location_id, "M1", day(2)),
+    ]
+    ledger.undo(ledger.record_counts(counts, SYSTEM).pk, SYSTEM)
+    assert expiry_dates() == {day(30), day(40)}
