@@ -18,8 +18,8 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from inventory.spreadsheets import files, uploads
-from inventory.spreadsheets.forms import ExportForm, OptionsForm, UploadForm
+from inventory.spreadsheets import _uploads, files
+from inventory.spreadsheets._forms import ExportForm, OptionsForm, UploadForm
 from inventory.spreadsheets.models import Upload
 
 _IMPORT = ["inventory.import_inventory"]
@@ -49,7 +49,7 @@ def _choose_file(site: AdminSite, request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
-        upload = uploads.start(request.user, file.name, file.read(), form.options())
+        upload = _uploads.start(request.user, file.name, file.read(), form.options())
         return redirect("admin:inventory_upload", upload.pk)
     return _render(
         site,
@@ -59,31 +59,31 @@ def _choose_file(site: AdminSite, request: HttpRequest) -> HttpResponse:
         form=form,
         max_rows=f"{files.MAX_ROWS:,}",
         max_mb=files.MAX_FILE_MB,
-        recent=uploads.of_user(request.user).defer("outcome")[:10],
+        recent=_uploads.of_user(request.user).defer("outcome")[:10],
     )
 
 
 def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload = get_object_or_404(uploads.of_user(request.user), pk=pk)
+    upload = get_object_or_404(_uploads.of_user(request.user), pk=pk)
     form = OptionsForm(initial=upload.options | {"map": "\n".join(upload.options["map"])})
     if request.method == "POST":
         if "approval" in request.POST:
             # The second of a double click finds it no longer previewed, and only shows the result.
             is_open = upload.status == Upload.Status.PREVIEWED
-            if is_open and not uploads.confirm(upload, request.POST["approval"]):
+            if is_open and not _uploads.confirm(upload, request.POST["approval"]):
                 messages.warning(request, _("Nothing was imported: this preview is a newer one."))
             return redirect(request.path)
         form = OptionsForm(request.POST)
         if form.is_valid():
-            uploads.check_again(upload, form.options())
+            _uploads.check_again(upload, form.options())
             return redirect(request.path)
 
     context = {"title": _("Import of %s") % upload.name, "upload": upload, "form": form}
     if upload.running:
         # Beat does this too, but it may be down with the worker. The next refresh shows the result.
         with suppress(OperationalError):
-            uploads.revive(upload)
-        return _render(site, request, "running", beat=uploads.last_heartbeat(upload), **context)
+            _uploads.revive(upload)
+        return _render(site, request, "running", beat=_uploads.last_heartbeat(upload), **context)
     if upload.status == Upload.Status.REFUSED:
         problems = [
             problem | {"field": form[problem["option"]] if problem["option"] else None}
@@ -96,7 +96,7 @@ def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 def _all_problems(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload = get_object_or_404(uploads.of_user(request.user), pk=pk)
+    upload = get_object_or_404(_uploads.of_user(request.user), pk=pk)
     headers = {"Content-Disposition": 'attachment; filename="problems.txt"'}
     return HttpResponse(upload.all_problems, "text/plain; charset=utf-8", headers=headers)
 

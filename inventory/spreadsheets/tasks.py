@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from . import uploads
+from . import _uploads
 from ._run import run
 
 
@@ -11,4 +11,4 @@ def run_upload(upload_id: str) -> None:
 
 @shared_task
 def sweep() -> None:
-    uploads.sweep()
+    _uploads.sweep()

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory import ledger
+from inventory.management._console import working
 from inventory.spreadsheets import files
-from inventory.spreadsheets.console import working
 
 
 class Command(BaseCommand):

@@ -7,9 +7,9 @@ from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory.ledger import Actor
+from inventory.management._console import working
 from inventory.models import Via
 from inventory.spreadsheets import files
-from inventory.spreadsheets.console import working
 from inventory.spreadsheets.files import shown
 
 _LISTED = 20

@@ -13,8 +13,8 @@ from oauth2_provider.settings import oauth2_settings
 from rest_framework.throttling import SimpleRateThrottle
 
 from mcp_endpoint.oauth._addresses import client_address
+from mcp_endpoint.oauth._clients import ClientMetadata
 from mcp_endpoint.oauth._views.token import oauth_error
-from mcp_endpoint.oauth.clients import ClientMetadata
 
 logger = logging.getLogger("mcp_endpoint.oauth")
 

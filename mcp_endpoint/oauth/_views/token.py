@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from oauth2_provider import views
 
+from mcp_endpoint.oauth._clients import GRANT_TYPES
 from mcp_endpoint.oauth._views.code_flow import CodeFlowMixin
-from mcp_endpoint.oauth.clients import GRANT_TYPES
 
 
 def oauth_error(error: str, description: str, status: int = 400) -> JsonResponse:

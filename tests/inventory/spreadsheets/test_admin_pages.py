@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from inventory.models import Change, Item, Via
-from inventory.spreadsheets import forms, tasks, uploads
+from inventory.spreadsheets import _forms, _uploads, tasks
 from inventory.spreadsheets.models import Upload
 from tests.inventory.admin.pages import signed_in, url
 
@@ -25,7 +25,7 @@ def staff(manager):
 @pytest.fixture
 def no_worker(monkeypatch):
     """Every upload counts as large, and waits until the test runs its task."""
-    monkeypatch.setattr(uploads, "IN_REQUEST_BYTES", 0)
+    monkeypatch.setattr(_uploads, "IN_REQUEST_BYTES", 0)
 
 
 def upload(client, content=COUNT, name="count.csv", **options):
@@ -123,7 +123,7 @@ def test_a_files_text_stays_text(staff, quantity):
 
 
 def test_a_file_over_the_limit_is_not_stored(staff, monkeypatch):
-    monkeypatch.setattr(forms, "MAX_FILE_MB", 0)
+    monkeypatch.setattr(_forms, "MAX_FILE_MB", 0)
 
     assert "Split it" in upload(staff).text
     assert not Upload.objects.exists()
@@ -161,7 +161,7 @@ def test_a_worker_does_not_import_for_someone_who_lost_the_permission(staff, man
 
 def test_an_upload_that_no_worker_takes_says_so(staff, no_worker):
     page = upload(staff)
-    Upload.objects.update(queued_at=timezone.now() - uploads.WAIT_FOR_WORKER)
+    Upload.objects.update(queued_at=timezone.now() - _uploads.WAIT_FOR_WORKER)
 
     tasks.sweep()
 
@@ -171,7 +171,7 @@ def test_an_upload_that_no_worker_takes_says_so(staff, no_worker):
 @pytest.mark.parametrize(("tries", "status"), [(1, "previewed"), (2, "refused")])
 def test_a_run_that_fell_silent_is_tried_once_more(staff, no_worker, tries, status):
     page = upload(staff)
-    Upload.objects.update(started_at=timezone.now() - uploads.SILENT_FOR, tries=tries)
+    Upload.objects.update(started_at=timezone.now() - _uploads.SILENT_FOR, tries=tries)
 
     staff.get(address(page))
     tasks.run_upload(page.context["upload"].pk)
@@ -181,7 +181,7 @@ def test_a_run_that_fell_silent_is_tried_once_more(staff, no_worker, tries, stat
 
 def test_old_uploads_are_deleted(staff):
     upload(staff, name="old.csv")
-    Upload.objects.update(created_at=timezone.now() - uploads.KEEP_FOR)
+    Upload.objects.update(created_at=timezone.now() - _uploads.KEEP_FOR)
     upload(staff, name="new.csv")
 
     tasks.sweep()

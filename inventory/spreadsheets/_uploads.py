@@ -20,8 +20,6 @@ from ._problems import Problem, shown
 from ._run import last_heartbeat, refuse, run
 from .models import Upload
 
-__all__ = ["check_again", "confirm", "last_heartbeat", "of_user", "revive", "start", "sweep"]
-
 logger = logging.getLogger(__name__)
 # About a second of work. More goes to a worker.
 IN_REQUEST_BYTES = 200_000

@@ -8,8 +8,7 @@ from django.core.management.base import CommandError
 from django.db import OperationalError
 from tqdm import tqdm
 
-from ._options import Progress
-from ._problems import Refused
+from inventory.spreadsheets.files import Progress, Refused
 
 _FLAGS = {
     "encoding": "--encoding NAME",

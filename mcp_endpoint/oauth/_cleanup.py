@@ -6,8 +6,6 @@ from oauth2_provider import models as toolkit
 
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
-__all__ = ["clean_up"]
-
 _IDLE = timedelta(days=30)
 
 

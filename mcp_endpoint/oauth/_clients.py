@@ -11,8 +11,6 @@ from rest_framework import serializers
 
 from mcp_endpoint.oauth._redirects import validate_redirect_uri
 
-__all__ = ["FetchPermission", "MetadataFetcher"]
-
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 _NAME_LENGTH = 80
 
