@@ -14,13 +14,14 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, ValidationError
 
-from mcp_endpoint import _handlers, _slow
+from mcp_endpoint import _handlers
 from mcp_endpoint._access import is_offered
 from mcp_endpoint._context import Context, link_of
 from mcp_endpoint._errors import CallError, from_exception
 from mcp_endpoint._listing import describe_prompt, describe_resource, describe_tool, input_schema
 from mcp_endpoint._registry import declared
 from mcp_endpoint._settings import Options, options
+from mcp_endpoint.jobs import _task_methods
 
 
 def get_server() -> Server[Any]:
@@ -75,7 +76,7 @@ def build_server(chosen: Options) -> Server[Any]:
         _note_failures,
         RequestStateBoundary(sealing, default_audience=chosen.NAME),
     ]
-    _slow.extend(server)
+    _task_methods.register(server)
     return server
 
 

@@ -4,8 +4,6 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from mcp.server.lowlevel import Server
-
 from mcp_endpoint._context import Context, link_of
 from mcp_endpoint._declarations import Declaration, Tool
 from mcp_endpoint._reads import Accepted, result_of
@@ -50,8 +48,3 @@ async def settle(
             job = await wait_for(ctx, job, began, limit)
         answer = await link.run(_rounds.ask_again, link.call, declaration, arguments, job)
     return answer
-
-
-def extend(server: Server[Any]) -> None:
-    """Add the methods and extensions that slow work needs."""
-    _task_methods.register(server)

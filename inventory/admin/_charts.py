@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 from django.template.loader import render_to_string
@@ -82,7 +82,3 @@ def last_days(count: int) -> list[date]:
     """Oldest first, ending today."""
     today = timezone.localdate()
     return [today - timedelta(back) for back in reversed(range(count))]
-
-
-def start_of(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))

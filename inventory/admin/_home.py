@@ -1,6 +1,6 @@
 """The home page: what needs attention today."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.db.models import Count, Value
@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from inventory import summary
 from inventory.models import Action, Change, Hold, Movement, Via
-from inventory.reports import report
+from inventory.reports import end_of, report, start_of
 
 from ._changes import with_first_line
-from ._charts import Series, daily_chart, last_days, start_of
+from ._charts import Series, daily_chart, last_days
 from ._display import money
 from ._reports import PERMISSIONS, table
 
@@ -56,7 +56,7 @@ def movements_by_day(days: list[date]) -> tuple[dict[date, int], dict[date, int]
         Movement.objects.filter(
             action__in=(Action.RECEIVE, *_OUT),
             at__gte=start_of(day),
-            at__lt=start_of(day + timedelta(1)),
+            at__lt=end_of(day),
         )
         .values_list("action")
         .annotate(day=Value(number), movements=Count("*"))

@@ -9,8 +9,9 @@ from django.db.models.functions import TruncDate
 from django.utils.translation import gettext as _
 
 from inventory.models import Hold, Item
+from inventory.reports import start_of
 
-from ._charts import Series, daily_chart, last_days, start_of
+from ._charts import Series, daily_chart, last_days
 from ._lists import PAGE_SIZE
 
 CHART_DAYS = 60

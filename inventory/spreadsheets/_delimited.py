@@ -10,11 +10,10 @@ from django.utils.translation import gettext as _
 
 from ._columns import Mapping, Row
 from ._grid import Grid, too_many_columns, too_many_rows
-from ._options import HEADER_WITHIN_ROWS, MAX_COLUMNS, MAX_ROWS
+from ._options import HEADER_WITHIN_ROWS, MAX_COLUMNS, MAX_ROWS, ROWS_IN_A_SHEET
 from ._problems import Problem, Refused, shown
 
 _SEPARATORS = ",\t;|"
-_LAST_ROW_OF_A_SHEET = 1_048_576
 
 
 def read_delimited(data: bytes, encoding: str, mapping: Mapping) -> Grid:
@@ -29,7 +28,7 @@ def read_delimited(data: bytes, encoding: str, mapping: Mapping) -> Grid:
                 raise too_many_columns(len(rows) + 1)
             rows.append(row[:MAX_COLUMNS] if any(row) else ())
             filled += bool(rows[-1])
-            if filled > MAX_ROWS + HEADER_WITHIN_ROWS or len(rows) > _LAST_ROW_OF_A_SHEET:
+            if filled > MAX_ROWS + HEADER_WITHIN_ROWS or len(rows) > ROWS_IN_A_SHEET:
                 raise too_many_rows()
     except csv.Error as error:
         message = _(

@@ -26,13 +26,12 @@ from ._delimited import unknown_encoding
 from ._fields import ITEM_FIELDS
 from ._headers import FIELDS, NUMBER_FIELDS
 from ._numbers import EITHER_WAY
-from ._options import Progress, no_progress
+from ._options import ROWS_IN_A_SHEET, Progress, no_progress
 from ._problems import Problem, Refused, shown
 from ._stored import CHUNK, balances_by_item, labels_by_item
 from ._text import guard, join_list, tidy
 
 FORMATS = ("xlsx", "csv", "tsv")
-_ROWS_IN_A_SHEET = 1_048_576
 _WIDTHS = {"sku": 18, "name": 36, "barcode": 18, "notes": 30, "supplier": 20, "exported_at": 32}
 _OOXML_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -152,7 +151,7 @@ def _write_workbook(file: IO[bytes], rows: Iterator[list[Any]]) -> int:
     sheet.append(header)
     count = 0
     for count, row in enumerate(rows, 1):
-        if count == _ROWS_IN_A_SHEET:
+        if count == ROWS_IN_A_SHEET:
             sheet.close()
             raise Refused(Problem(_("A workbook cannot hold this many rows. Export as CSV.")))
         sheet.append([_as_cell(sheet, value) for value in row])

@@ -8,6 +8,7 @@ MAX_UNPACKED_MB = 200
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 HEADER_WITHIN_ROWS = 30
+ROWS_IN_A_SHEET = 1_048_576
 
 # Called with a stage ("reading", "checking", "saving"), the work done and all of the work.
 Progress = Callable[[str, int, int], None]

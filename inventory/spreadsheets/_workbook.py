@@ -17,11 +17,17 @@ from openpyxl.utils.escape import unescape
 
 from ._columns import Mapping, Row
 from ._grid import Grid, too_many_columns, too_many_rows
-from ._options import HEADER_WITHIN_ROWS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_MB, Progress
+from ._options import (
+    HEADER_WITHIN_ROWS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_MB,
+    ROWS_IN_A_SHEET,
+    Progress,
+)
 from ._problems import Problem, Refused, shown
 from ._text import MONTHS, UNCALCULATED, guard
 
-_LAST_ROW_OF_A_SHEET = 1_048_576
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _ROW_WITH_VALUES = re.compile(rb"</(?:\w+:)?(?:v|is)></(?:\w+:)?c>(?:<[^>]*/>)*</(?:\w+:)?row>")
@@ -95,7 +101,7 @@ def _read(data: bytes, sheet_name: str, mapping: Mapping, progress: Progress) ->
                 row[index] = UNCALCULATED
         grid.rows.append(row if row.count("") < len(row) else ())
         filled += bool(grid.rows[-1])
-        if filled > MAX_ROWS + HEADER_WITHIN_ROWS or number > _LAST_ROW_OF_A_SHEET:
+        if filled > MAX_ROWS + HEADER_WITHIN_ROWS or number > ROWS_IN_A_SHEET:
             raise too_many_rows()
         if number % 1000 == 0:
             progress("reading", filled, max(expected, filled))

@@ -6,7 +6,7 @@ from mcp_endpoint._pruning import prune
 
 
 class Command(BaseCommand):
-    help = "Delete old audit entries, confirmations and idempotency keys. For cron, without Celery."
+    help = "Delete old audit entries, confirmations, keys and jobs. For cron, without Celery."
 
     def handle(self, **options: Any) -> None:
         self.stdout.write(f"Deleted {prune()} rows.")
