@@ -234,6 +234,9 @@ class Server:
             self.kill()
 
     def kill(self):
-        """SIGKILL, which its children follow at once."""
+        """SIGKILL. Waits for its children to follow, or a worker could take one more message."""
+        children = set(self.pids()) if self.process.poll() is None else set()
         self.process.kill()
         self.process.wait()
+        if children:
+            wait_for(lambda: children.isdisjoint(running_processes()), "serve's children to end")
