@@ -63,6 +63,11 @@ def measure(name, seed):
             assert bool(response.json()["results"]) == (kind != "no match"), query
             times[kind].append(elapsed)
     mix = [elapsed for kind in times.values() for elapsed in kind]
+    for _ in range(SEARCHES_OF_EACH_KIND // 4):
+        # The index's worst case, and no part of the mix.
+        query = " ".join(rng.sample(_opened.catalogue.NOUNS, 2))
+        elapsed, _ = _timed(_opened.api.get, "/api/v1/search/", {"query": query})
+        times["two common words that never meet (not in the mix)"].append(elapsed)
     by_kind = {f"… {kind}, median": statistics.median(times[kind]) for kind in times}
     return {"Search p95 over the mix": statistics.quantiles(mix, n=20)[-1], **by_kind}
 

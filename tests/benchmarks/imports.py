@@ -147,8 +147,8 @@ def main():
         `import_inventory` in a new process on an empty database, medians of {options.rounds}
         interleaved rounds, without Django's start-up. Every row is a new item with a barcode and a
         counted balance. Memory is the whole process's highest. The baselines write the same values
-        with no reading or checking, with the same indexes and triggers: the items alone, and all
-        that an import writes (barcodes, balances and movements too).
+        with no reading or checking, but with the same search keys, indexes and triggers: the items
+        alone, and all that an import writes (barcodes, balances and movements too).
     """)
 
 

@@ -130,9 +130,10 @@ def show(rates, cpu, options):
         server in turn; every answer must name the same items, in `structuredContent`. Figures are
         medians (lowest–highest) of {options.rounds} rounds after one to warm up, and ratios are
         medians of each round's. CPU is the web server's, without PostgreSQL's. Ours is `serve` as
-        shipped: token and permission checks, request log, audit log, and the rate limit (counted in
-        SQLite) set out of reach. Peers have django-oauth-toolkit's stock token check, our
-        permission backend and Django's own middleware, and no sessions, log or rate limit.
+        shipped: its one-statement token check, permissions, request log, audit log, and the rate
+        limit (counted in SQLite) set out of reach. Peers have django-oauth-toolkit's stock token
+        check, our permission backend and Django's own middleware, and no sessions, log or rate
+        limit; the two on the SDK validate their output, as they do by default.
     """)
 
 

@@ -7,6 +7,8 @@ ALLOWED_HOSTS = ours.ALLOWED_HOSTS
 DATABASES = ours.DATABASES
 AUTHENTICATION_BACKENDS = ours.AUTHENTICATION_BACKENDS
 MIDDLEWARE = [name for name in ours.MIDDLEWARE if name.startswith("django.")]
+# Ours ends in sync-only middleware, which under ASGI saves two thread hops for each of the above.
+MIDDLEWARE += [f"{__name__}.sync_only"]
 INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "oauth2_provider"]
 ROOT_URLCONF = os.environ["PEER_URLCONF"]
 # Left to itself, the SDK logs every request.
@@ -15,3 +17,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
 }
+
+
+def sync_only(get_response):
+    return lambda request: get_response(request)
