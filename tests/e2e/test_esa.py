@@ -296,7 +296,8 @@ def test_beat_sends_a_lost_message_again_and_no_message_holds_the_token(site):
     task = site.get_post(lost, tasks=True)
 
     messages = take_messages(site)
-    site.start_worker()
+    # Not `start_worker`: its trial fetch would wake the lost job before beat could.
+    site.worker = site.another_worker()
 
     assert "mcp_endpoint.jobs.run" in messages[-1] and TOKEN not in str(messages)
     assert site.requests_for(lost) == 0
