@@ -77,9 +77,8 @@ def _locked_quota() -> Iterator[Quota]:
 def _limited_until(moment: datetime) -> JobFailed:
     seconds = max(1, math.ceil((moment - timezone.now()).total_seconds()))
     message = f"esa's rate limit is used up (429). Try again in {seconds} s."
-    if seconds <= LONGEST_RETRY_SECONDS:
-        return RetryJob(message, status=503, after=seconds)
-    return JobFailed(message, status=503)
+    failure = RetryJob if seconds <= LONGEST_RETRY_SECONDS else JobFailed
+    return failure(message, status=503, after=seconds)
 
 
 def _retry_after(value: str, now: datetime) -> timedelta | None:

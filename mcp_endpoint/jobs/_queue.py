@@ -99,8 +99,10 @@ def finish(job: Job, status: Job.Status, **changes: Any) -> None:
     advance(job, status=status, active_key=None, finished_at=timezone.now(), **changes)
 
 
-def fail(job: Job, message: str, http_status: int) -> None:
-    finish(job, Job.Status.FAILED, error=message, error_status=http_status)
+def fail(job: Job, message: str, http_status: int, wait: float = 0) -> None:
+    finish(
+        job, Job.Status.FAILED, error=message, error_status=http_status, not_before=in_seconds(wait)
+    )
 
 
 def queue_again(job: Job, runner: Runner | None, delay: float = 0, **changes: Any) -> None:

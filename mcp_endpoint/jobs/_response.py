@@ -1,3 +1,4 @@
+import math
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +15,7 @@ from mcp_endpoint.models import Job
 FALLBACK_AFTER = timedelta(seconds=2)
 # Long enough for every client that polls once a second to hear of a failure.
 FAILURE_STANDS_FOR = timedelta(seconds=3)
+_COME_BACK_LATER = (status.HTTP_429_TOO_MANY_REQUESTS, status.HTTP_503_SERVICE_UNAVAILABLE)
 
 
 class Pending(Response):
@@ -62,6 +64,8 @@ class Pending(Response):
         elif not job.is_finished:
             detail = f"{state_of(job)} It goes on in the background: call again in a few seconds."
             self._become(status.HTTP_503_SERVICE_UNAVAILABLE, {"detail": detail})
+        if self.status_code in _COME_BACK_LATER:
+            self["Retry-After"] = str(_seconds_to_wait(job))
 
     def _become(self, status_code: int, data: Any) -> None:
         self.status_code, self.data = status_code, data
@@ -75,6 +79,14 @@ def is_slow(job: Job) -> bool:
 def state_of(job: Job) -> str:
     last_attempt = f" Last attempt: {job.error}" if job.error else ""
     return f"{job.description} has not finished yet.{last_attempt}"
+
+
+def _seconds_to_wait(job: Job) -> int:
+    moment = job.not_before
+    if job.finished_at:
+        # A request before then would only hear of the same failure again.
+        moment = max(moment, job.finished_at + FAILURE_STANDS_FOR)
+    return max(1, math.ceil((moment - timezone.now()).total_seconds()))
 
 
 def _unreported_failure(work: Work) -> Job | None:

@@ -73,7 +73,7 @@ def _attempt(job: Job, function: JobFunction[...], runner: Runner) -> None:
                 job, runner, delay, error=failure.message, error_status=failure.status
             )
         else:
-            _queue.fail(job, failure.message, failure.status)
+            _queue.fail(job, failure.message, failure.status, failure.after or 0)
     except Exception:
         _crash(job)
 

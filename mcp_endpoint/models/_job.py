@@ -25,6 +25,7 @@ class Job(models.Model):
     max_attempts = models.PositiveSmallIntegerField()
     unanswered_messages = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
+    # Queued: when it may run. Failed: when the work is worth trying again.
     not_before = models.DateTimeField(default=timezone.now)
     # Queued: when to send another message. Running: the end of the worker's lease.
     overdue_at = models.DateTimeField()

@@ -15,6 +15,8 @@ def test_after_a_429_nothing_else_is_asked_until_the_wait_is_over(get_post, sear
 
     for response in (get_post(1), get_post(2), search("box")):
         assert "Try again in 85" in response.data["detail"]
+        assert response.status_code == 503
+        assert 840 < int(response["Retry-After"]) <= 855
     assert len(esa.requests) == 1
 
     Quota.objects.update(paused_until=timezone.now())

@@ -17,9 +17,8 @@ def get(**arguments):
 
 
 def let_pass(**duration):
-    Job.objects.update(
-        **{field: F(field) - timedelta(**duration) for field in ("created_at", "finished_at")}
-    )
+    moments = ("created_at", "not_before", "finished_at")
+    Job.objects.update(**{field: F(field) - timedelta(**duration) for field in moments})
 
 
 def test_creating_the_response_touches_no_database():
@@ -80,3 +79,20 @@ def test_a_dead_broker_is_reported_by_the_first_request(mailbox, monkeypatch):
     response = get()
 
     assert (response.status_code, response.data["detail"]) == (503, _queue.NO_BROKER)
+    let_pass(seconds=int(response["Retry-After"]))
+    monkeypatch.setitem(_runners.RUNNERS, "celery", mailbox)
+    assert get().status_code == 202
+
+
+@pytest.mark.parametrize("failure", [JobFailed, RetryJob])
+@pytest.mark.parametrize("status", [429, 503])
+def test_retry_after_is_what_is_left_of_the_wait_that_the_job_named(mailbox, failure, status):
+    troubles.extend([failure("Busy.", status=status, after=600)] * 3)
+    get()
+    mailbox.deliver_all()
+    let_pass(seconds=200)
+
+    response = get()
+
+    assert response.status_code == status
+    assert 390 < int(response["Retry-After"]) <= 400
