@@ -1,9 +1,9 @@
 from celery import shared_task
 
-from inventory import summary
+from inventory.summary._triggers import fold
 
 
 @shared_task(ignore_result=True)
 def warm_summary() -> None:
     """Fold recent changes into the running totals, so that reading them adds up few rows."""
-    summary.fold()
+    fold()

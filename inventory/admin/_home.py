@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from inventory import summary
 from inventory.models import Action, Change, Hold, Movement, Via
-from inventory.reports import end_of, report, start_of
+from inventory.reports import report
+from inventory.reports._selection import end_of, start_of
 
 from ._changes import with_first_line
 from ._charts import Series, daily_chart, last_days

@@ -9,7 +9,7 @@ from django.db.models.functions import TruncDate
 from django.utils.translation import gettext as _
 
 from inventory.models import Hold, Item
-from inventory.reports import start_of
+from inventory.reports._selection import start_of
 
 from ._charts import Series, daily_chart, last_days
 from ._lists import PAGE_SIZE

@@ -15,8 +15,9 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
-from inventory import ledger, summary
+from inventory import ledger
 from inventory.models import Balance, Change, Hold, Item, format_quantity
+from inventory.summary._measures import suggested_quantity
 
 from ._display import page_of
 from ._lines import MAX_LINES, BaseLines, Lines
@@ -179,7 +180,7 @@ class StockFormView(LedgerView):
             for row in stock.order_by("location__code_key", "item__sku_key", "lot")[: MAX_LINES + 1]
         ]
         listed = {line["sku"] for line in lines}
-        for item in items.annotate(suggested=summary.suggested_quantity()):
+        for item in items.annotate(suggested=suggested_quantity()):
             if self.task.name == "expect" and item.needs_reorder:
                 lines.append({"sku": item.sku, "quantity": format_quantity(item.suggested)})
             elif item.sku not in listed:

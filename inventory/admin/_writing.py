@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.generic import FormView
 
 from inventory import ledger
+from inventory.ledger._once import run_once
 from inventory.models import Via, to_quantity
 
 # Not NFKC, which would also make 10² a 102.
@@ -50,7 +51,7 @@ def write_once(request: Any, operation: Callable[[], Any]) -> tuple[Any, bool]:
     """
     sent = sorted(pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken")
     key = hashlib.sha256(json.dumps([request.get_full_path(), sent]).encode()).hexdigest()
-    return ledger.run_once(key, request.user, operation)
+    return run_once(key, request.user, operation)
 
 
 def outcome(url: str, message: str, warnings: Iterable[str] = ()) -> dict[str, Any]:

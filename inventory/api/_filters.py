@@ -12,7 +12,7 @@ from rest_framework.fields import BooleanField
 
 from inventory import ledger
 from inventory.models import lookup_key
-from inventory.reports import end_of, start_of
+from inventory.reports._selection import end_of, start_of
 
 from ._fields import DAY_VALIDATORS, MAX_ID, MAX_NAME_LENGTH
 

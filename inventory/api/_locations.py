@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory import ledger
+from inventory.ledger._locks import lock_all
 from inventory.models import Location, lookup_key
 
 from ._base import IDEMPOTENCY_KEY, StockViewSet
@@ -81,7 +82,7 @@ class LocationViewSet(ListModelMixin, StockViewSet):
 
 @transaction.atomic
 def _save(code: str | None, values: dict[str, Any]) -> Any:
-    ledger.lock_all()  # So that a code found free is still free when it is saved.
+    lock_all()  # So that a code found free is still free when it is saved.
     location = ledger.find_location(code) if code else Location()
     for name, value in values.items():
         setattr(location, name, value)

@@ -6,11 +6,9 @@ from ._bulk import Count, record_counts
 from ._changes import apply
 from ._errors import LedgerError, NotFound, Problem
 from ._holds import HOLD_ACTIONS, Held, HoldLine, hold
-from ._items import ITEM_FIELDS, Saved, check_codes, save_item
+from ._items import ITEM_FIELDS, Saved, save_item
 from ._lines import LINE_ACTIONS, NO_LOT, Line
-from ._locks import lock_all
 from ._names import find_item, find_location
-from ._once import run_once
 from ._signals import stock_changed
 from ._undo import undo
 from ._verify import discrepancies
@@ -31,14 +29,11 @@ __all__ = [
     "Problem",
     "Saved",
     "apply",
-    "check_codes",
     "discrepancies",
     "find_item",
     "find_location",
     "hold",
-    "lock_all",
     "record_counts",
-    "run_once",
     "save_item",
     "stock_changed",
     "undo",

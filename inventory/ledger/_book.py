@@ -19,10 +19,10 @@ from inventory.models import (
     Item,
     Location,
     Movement,
-    Redating,
     Via,
     lookup_key,
 )
+from inventory.models._history import Redating
 
 from ._errors import fill, refusal
 from ._locks import lock_items

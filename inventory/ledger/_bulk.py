@@ -20,9 +20,9 @@ from inventory.models import (
     Change,
     Item,
     Movement,
-    Redating,
     lookup_key,
 )
+from inventory.models._history import Redating
 
 from ._book import Actor, check_room
 from ._errors import read_quantity, refusal

@@ -79,7 +79,7 @@ def save_item(
         with problems.collect():
             new[name] = _edit_labels(name, values.get(name, old[name]), add, remove)
     with problems.collect():
-        check_codes(item, item.sku, new["barcodes"])
+        _check_codes(item, item.sku, new["barcodes"])
     problems.raise_any()
 
     changes = {
@@ -93,7 +93,7 @@ def save_item(
     return Saved(item, create, changes, _warnings(item, changes))
 
 
-def check_codes(item: Item | None, sku: str, barcodes: Iterable[str]) -> None:
+def _check_codes(item: Item | None, sku: str, barcodes: Iterable[str]) -> None:
     """Refuse a SKU or barcode that already leads to an item other than `item`."""
     codes = {lookup_key(code): ("barcodes", code) for code in barcodes}
     codes[lookup_key(sku)] = ("sku", sku)

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from inventory.models import Submission
+from inventory.models._history import Submission
 
 _REMEMBERED_FOR = timedelta(days=7)
 

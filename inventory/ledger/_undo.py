@@ -6,7 +6,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from inventory.models import Action, Change, Hold, Movement, Redating
+from inventory.models import Action, Change, Hold, Movement
+from inventory.models._history import Redating
 
 from ._book import Actor, Applied, Book
 from ._errors import NotFound, Problem, Problems, fill, refusal

@@ -6,7 +6,8 @@ from typing import Any
 
 from django.db import connection
 
-from inventory.models import Item, Location, format_quantity, from_scaled
+from inventory.models import Item, Location, format_quantity
+from inventory.models._quantity import from_scaled
 
 # One statement each, so that each sees one moment and writers may carry on meanwhile.
 _BALANCES = """

@@ -1,13 +1,12 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
 from ._catalog import Alias, Barcode, Item, Location, lookup_key
-from ._history import Action, Change, Movement, Redating, Submission, Via
+from ._history import Action, Change, Movement, Via
 from ._quantity import (
     MAX_QUANTITY,
     ExactSum,
     QuantityField,
     format_quantity,
-    from_scaled,
     to_quantity,
 )
 from ._stock import Balance, Hold
@@ -25,11 +24,8 @@ __all__ = [
     "Location",
     "Movement",
     "QuantityField",
-    "Redating",
-    "Submission",
     "Via",
     "format_quantity",
-    "from_scaled",
     "lookup_key",
     "to_quantity",
 ]

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from inventory import summary
 from inventory.models import Balance, ExactSum, Hold, Item, lookup_key
+from inventory.summary._measures import suggested_quantity
 
 from ._selection import Filters, Row, Selection, cost_of, named, of_item
 
@@ -16,7 +17,7 @@ EXPIRING_DAYS = 30
 
 def reorder(filters: Filters) -> Selection:
     items = Item.objects.filter(filters.items(), needs_reorder=True).annotate(
-        suggested=summary.suggested_quantity()
+        suggested=suggested_quantity()
     )
     if filters.items():
         totals = items.aggregate(

@@ -3,16 +3,14 @@
 The models import this package, so it imports none of them.
 """
 
-from ._index import install_index
 from ._query import MAX_QUERY_LENGTH, SearchPage, matching, search
-from ._text import normalize, search_text
+from ._text import normalize
+from ._text import search_text as search_text  # Private: only for what writes items.
 
 __all__ = [
     "MAX_QUERY_LENGTH",
     "SearchPage",
-    "install_index",
     "matching",
     "normalize",
     "search",
-    "search_text",
 ]

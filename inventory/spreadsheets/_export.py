@@ -19,7 +19,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from inventory import ledger
+from inventory.ledger._locks import lock_all
 from inventory.models import Alias, Balance, Barcode, Item, Location, format_quantity
 
 from ._delimited import unknown_encoding
@@ -63,7 +63,7 @@ def write_export(
 def _now_that_writes_have_landed() -> datetime:
     # Else a change that is stamped before this time could commit after we read its balance.
     with transaction.atomic():
-        ledger.lock_all()
+        lock_all()
         return timezone.localtime()
 
 

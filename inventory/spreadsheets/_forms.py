@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from inventory.models import Location
 
-from .files import FIELDS, MAX_FILE_MB, Options, file_too_large
+from ._table import file_too_large
+from .files import FIELDS, MAX_FILE_MB, Options
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

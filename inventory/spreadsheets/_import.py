@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from inventory import ledger
+from inventory.ledger._locks import lock_all
 from inventory.models import Alias, Barcode, Item, Location
 
 from ._counts import name_balance
@@ -46,7 +47,7 @@ def apply_import(
     """
     sheet = read_sheet(data, options, progress)
     with transaction.atomic():
-        ledger.lock_all()
+        lock_all()
         plan = make_plan(sheet, options, progress)
         report = describe(plan)
         if previewed:

@@ -4,9 +4,8 @@ from ._export import FORMATS, write_export
 from ._headers import FIELDS
 from ._import import Moved, apply_import, preview_import
 from ._options import MAX_FILE_MB, MAX_ROWS, Options, Progress
-from ._problems import Problem, Refused, shown
+from ._problems import Problem, Refused
 from ._report import Report
-from ._table import file_too_large
 
 __all__ = [
     "FIELDS",
@@ -20,8 +19,6 @@ __all__ = [
     "Refused",
     "Report",
     "apply_import",
-    "file_too_large",
     "preview_import",
-    "shown",
     "write_export",
 ]

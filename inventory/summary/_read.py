@@ -9,7 +9,7 @@ from typing import Any, Literal
 from django.db import connection
 from django.utils import timezone
 
-from inventory.models import from_scaled
+from inventory.models._quantity import from_scaled
 
 from ._measures import PLACES
 

@@ -1,3 +1,1 @@
-from inventory.esa.api._views import PostView, SearchView
-
-__all__ = ["PostView", "SearchView"]
+"""The REST views of esa. Their routes are public and their modules are not."""

@@ -10,7 +10,7 @@ from inventory.ledger import Actor
 from inventory.management._console import working
 from inventory.models import Via
 from inventory.spreadsheets import files
-from inventory.spreadsheets.files import shown
+from inventory.spreadsheets._problems import shown
 
 _LISTED = 20
 

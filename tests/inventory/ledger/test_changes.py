@@ -4,6 +4,7 @@ import pytest
 
 from inventory import ledger
 from inventory.ledger import LedgerError, Line
+from inventory.ledger._once import run_once
 from inventory.models import MAX_QUANTITY, Balance, Change, Location
 from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
 
@@ -180,7 +181,7 @@ def test_a_change_is_announced_only_on_commit(django_capture_on_commit_callbacks
 
 def test_a_form_runs_once_and_a_refusal_does_not_spend_its_token(clerk):
     def submit():
-        return ledger.run_once("token", clerk, lambda: move("issue", 1).change.pk)
+        return run_once("token", clerk, lambda: move("issue", 1).change.pk)
 
     with pytest.raises(LedgerError):
         submit()
