@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -16,6 +15,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
+from inventory._limits import DAY_VALIDATORS
 from inventory.reports import report
 
 from ._display import flag, money, number
@@ -91,7 +91,6 @@ _FIGURES = {
     "value": _("value"),
     "uncosted_items": _("items without a cost"),
 }
-_DAYS = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
 
 
 class FilterForm(forms.Form):
@@ -103,9 +102,9 @@ class FilterForm(forms.Form):
     within_days = forms.IntegerField(
         label=_("Within days"), required=False, min_value=0, max_value=3650
     )
-    as_of = DayInput(label=_("At the end of"), required=False, validators=_DAYS)
-    since = DayInput(label=_("Since"), required=False, validators=_DAYS)
-    until = DayInput(label=_("Until"), required=False, validators=_DAYS)
+    as_of = DayInput(label=_("At the end of"), required=False, validators=DAY_VALIDATORS)
+    since = DayInput(label=_("Since"), required=False, validators=DAY_VALIDATORS)
+    until = DayInput(label=_("Until"), required=False, validators=DAY_VALIDATORS)
     page = forms.IntegerField(
         widget=forms.HiddenInput, required=False, min_value=1, max_value=1_000_000
     )

@@ -1,21 +1,19 @@
 """The kinds of value that the API takes and gives."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from django.core.validators import MaxValueValidator, MinValueValidator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from inventory._limits import DAY_VALIDATORS
 from inventory.models import to_quantity
 
 from ._json import to_number
 
-# Catches a mistyped year, and keeps date arithmetic from overflowing.
-DAY_VALIDATORS = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
 MAX_ID = 2**63 - 1
 MAX_NAME_LENGTH = 255
 

@@ -11,10 +11,11 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.fields import BooleanField
 
 from inventory import ledger
+from inventory._limits import DAY_VALIDATORS
 from inventory.models import lookup_key
 from inventory.reports._selection import end_of, start_of
 
-from ._fields import DAY_VALIDATORS, MAX_ID, MAX_NAME_LENGTH
+from ._fields import MAX_ID, MAX_NAME_LENGTH
 
 
 @extend_schema_field(OpenApiTypes.STR)

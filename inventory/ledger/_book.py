@@ -10,6 +10,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inventory._chunks import chunks
 from inventory.models import (
     MAX_QUANTITY,
     Action,
@@ -27,7 +28,7 @@ from inventory.models._history import Redating
 from ._errors import fill, refusal
 from ._locks import lock_items
 from ._signals import announce
-from ._sql import chunks, update_rows
+from ._sql import update_rows
 
 HOLD_TOTALS: dict[str, str] = {Hold.Kind.RESERVED: "reserved", Hold.Kind.EXPECTED: "on_order"}
 

@@ -13,6 +13,7 @@ from django.db.models import BigIntegerField, ExpressionWrapper, F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inventory._chunks import chunks
 from inventory.models import (
     MAX_QUANTITY,
     Action,
@@ -28,7 +29,7 @@ from ._book import Actor, check_room
 from ._errors import read_quantity, refusal
 from ._lines import lot_name
 from ._locks import lock_all
-from ._sql import chunks, insert_rows
+from ._sql import insert_rows
 
 _UPSERT = """
     ON CONFLICT (item_id, location_id, lot) DO UPDATE

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from inventory._limits import MOST_LABELS
 from inventory.models import Alias, Barcode, Item, lookup_key
 
 from ._errors import Problem, Problems, fill, listing, refusal
@@ -29,7 +30,6 @@ ITEM_FIELDS = (
     "active",
 )
 _LABELS: dict[str, Any] = {"barcodes": Barcode, "aliases": Alias}
-_MOST_LABELS = 50
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,9 @@ def _edit_labels(
         by_key.setdefault(lookup_key(text), text.strip())
     by_key.pop("", None)
     longest = _LABELS[name]._meta.get_field("text").max_length
-    if len(by_key) > _MOST_LABELS or any(len(text) > longest for text in by_key.values()):
+    if len(by_key) > MOST_LABELS or any(len(text) > longest for text in by_key.values()):
         message = _("Give at most %(most)s, each of at most %(length)s characters.")
-        raise refusal(name, message, most=_MOST_LABELS, length=longest)
+        raise refusal(name, message, most=MOST_LABELS, length=longest)
     return list(by_key.values())
 
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 from django.db import connection
 
+from inventory._chunks import chunks
 from inventory.models import Item
 
 from ._signals import announce
-from ._sql import chunks
 
 _NAMESPACE = 0x494E5654  # "INVT", to keep clear of other programs' advisory locks.
 _LEDGER, _CATALOGUE = 1, 2

@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 
 from django.utils.translation import gettext as _
 
+from inventory._chunks import chunks
 from inventory.models import Alias, Barcode, Item, Location, lookup_key
 from inventory.search import search
 
 from ._errors import NotFound, Problem, fill, listing, refusal
-from ._sql import chunks
 
 _NEIGHBOURS = 20
 _SUGGESTIONS = 5

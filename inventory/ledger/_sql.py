@@ -1,20 +1,13 @@
 """Writing many rows in linear time, without building an ORM expression for each value."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from typing import Any
 
 from django.db import connection, connections
 from django.db.models import Model
 
-T = TypeVar("T")
-
-
-def chunks(values: Iterable[T], size: int = 900) -> Iterator[list[T]]:
-    """The default size stays under the smallest limit that SQLite puts on variables."""
-    remaining = iter(values)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
+from inventory._chunks import chunks
 
 
 def insert_rows(

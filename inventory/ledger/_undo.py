@@ -6,13 +6,13 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from inventory._chunks import chunks
 from inventory.models import Action, Change, Hold, Movement
 from inventory.models._history import Redating
 
 from ._book import Actor, Applied, Book
 from ._errors import NotFound, Problem, Problems, fill, refusal
 from ._locks import share_ledger
-from ._sql import chunks
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext as _
 
+from inventory import ledger
 from inventory.models import Alias, Balance, Barcode, Item, Location
 
 from . import _text
@@ -17,19 +18,8 @@ from ._options import Options
 from ._problems import Problems, Unreadable, shown
 from ._table import Table
 
-ITEM_FIELDS = (
-    "name",
-    "unit",
-    "pack_size",
-    "category",
-    "notes",
-    "supplier",
-    "unit_cost",
-    "reorder_point",
-    "reorder_quantity",
-    "esa_url",
-    "active",
-)
+# A file finds an item by its SKU, so it cannot edit that.
+ITEM_FIELDS = tuple(name for name in ledger.ITEM_FIELDS if name != "sku")
 # In place of a value whose problem is already noted, so that it causes no second one.
 BAD: Any = object()
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from inventory import ledger
+from inventory._chunks import chunks
 from inventory.ledger._locks import lock_all
 from inventory.models import Alias, Barcode, Item, Location
 
@@ -14,7 +15,7 @@ from ._options import Options, Progress, no_progress
 from ._parse import read_sheet
 from ._plan import Plan, make_plan
 from ._report import Report, describe
-from ._stored import chunks, labels_by_item
+from ._stored import CHUNK, labels_by_item
 
 
 class Moved(Exception):
@@ -74,7 +75,7 @@ def _save(plan: Plan, actor: ledger.Actor, reason: str, progress: Progress) -> i
         progress("saving", done, total)
 
     def counts() -> Iterator[ledger.Count]:
-        for chunk in chunks(plan.recounts):
+        for chunk in chunks(plan.recounts, CHUNK):
             for c in chunk:
                 quantity = None if c.after == c.before else c.after
                 item_id = plan.item_ids[c.sku_key]
@@ -89,7 +90,7 @@ def _save(plan: Plan, actor: ledger.Actor, reason: str, progress: Progress) -> i
 
 
 def _create_items(plan: Plan, advance: Callable[[int], None]) -> None:
-    for chunk in chunks(plan.new_items.items()):
+    for chunk in chunks(plan.new_items.items(), CHUNK):
         items = Item.objects.bulk_create(
             Item(sku=said.sku, **said.values).derive(
                 text for text, _row in (*said.aliases.values(), *said.barcodes.values())
@@ -109,7 +110,7 @@ def _create_items(plan: Plan, advance: Callable[[int], None]) -> None:
 
 
 def _edit_items(plan: Plan, advance: Callable[[int], None]) -> None:
-    for edits in chunks(plan.edits):
+    for edits in chunks(plan.edits, CHUNK):
         ids = [edit.item_id for edit in edits]
         Barcode.objects.bulk_create(
             Barcode(item_id=e.item_id, key=k, text=t) for e in edits for k, t in e.barcodes.items()

@@ -8,16 +8,16 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inventory._chunks import chunks
+from inventory._limits import MOST_LABELS
 from inventory.models import Alias, Barcode, Location
 
 from ._codes import check_codes, lost_zeros, padded_codes
 from ._counts import CountPlanner, Recount
 from ._options import Options, Progress
 from ._parse import Sheet, SheetItem
-from ._stored import balances_by_item, chunks, items_by_key, labels_by_item
+from ._stored import CHUNK, balances_by_item, items_by_key, labels_by_item
 from ._text import tidy
-
-_MOST_LABELS = 50
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ def make_plan(sheet: Sheet, options: Options, progress: Progress) -> Plan:
         counts[count.sku_key].append(count)
     new_barcodes: list[tuple[str, str]] = []
     done = 0
-    for keys in chunks(sheet.items):
+    for keys in chunks(sheet.items, CHUNK):
         progress("checking", done, len(sheet.items))
         stored = items_by_key(keys)
         ids = [item.id for item in stored.values()]
@@ -93,8 +93,8 @@ def _plan_new_item(plan: Plan, key: str, said: SheetItem) -> None:
 
 def _check_label_count(plan: Plan, said: SheetItem, barcodes: int, aliases: int) -> None:
     for name, count in (("barcode", barcodes), ("aliases", aliases)):
-        if count > _MOST_LABELS:
-            message = _("An item can have at most %s of these. Remove some.") % _MOST_LABELS
+        if count > MOST_LABELS:
+            message = _("An item can have at most %s of these. Remove some.") % MOST_LABELS
             plan.sheet.add_problem(said.row, name, message)
 
 

@@ -1,22 +1,15 @@
 """What the database holds of the things that a sheet names, read a chunk at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable
+from typing import Any
 
+from inventory._chunks import chunks
 from inventory.models import Alias, Balance, Barcode, Item
 
 from ._fields import ITEM_FIELDS
 
-T = TypeVar("T")
 CHUNK = 2000
-
-
-def chunks(things: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(things)
-    while chunk := list(islice(rest, CHUNK)):
-        yield chunk
 
 
 def items_by_key(keys: Collection[str]) -> dict[str, Any]:
@@ -45,7 +38,7 @@ def balances_by_item(ids: Collection[int]) -> dict[int, list[Any]]:
 def code_owners(keys: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The SKU key and SKU of the item that has each key as its SKU or as a barcode."""
     owners = {}
-    for chunk in chunks(keys):
+    for chunk in chunks(keys, CHUNK):
         barcodes = Barcode.objects.filter(key__in=chunk)
         for key, sku_key, sku in barcodes.values_list("key", "item__sku_key", "item__sku"):
             owners[key] = (sku_key, sku)
