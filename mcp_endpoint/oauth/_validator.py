@@ -1,8 +1,9 @@
+import uuid
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.utils import timezone
-from oauth2_provider.models import get_application_model, get_grant_model
+from oauth2_provider.models import get_application_model, get_grant_model, get_refresh_token_model
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
 from oauthlib.oauth2.rfc6749.utils import scope_to_list
@@ -50,7 +51,27 @@ class Validator(OAuth2Validator):
             # OAuth 2.1 has no redirect_uri in this request: PKCE ties the code to its client.
             grants = get_grant_model().objects.filter(code=code, application=client)
             request.redirect_uri = grants.values_list("redirect_uri", flat=True).first()
-        return super().validate_code(client_id, code, client, request) and request.user.is_active
+        if super().validate_code(client_id, code, client, request):
+            return request.user.is_active
+        get_refresh_token_model().revoke_family(_family_of_code(request))
+        return False
+
+    def invalidate_authorization_code(
+        self, client_id: str, code: str, request: Any, *args: Any
+    ) -> None:
+        try:
+            super().invalidate_authorization_code(client_id, code, request)
+        except InvalidGrantError:
+            # Another exchange of this code overlapped with this one.
+            get_refresh_token_model().revoke_family(_family_of_code(request))
+            raise
+
+    def _create_refresh_token(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        token = super()._create_refresh_token(request, *args, **kwargs)
+        if request.grant_type == "authorization_code":
+            token.token_family = _family_of_code(request)
+            token.save(update_fields=["token_family"])
+        return token
 
     def validate_refresh_token(
         self, refresh_token: str, client: Any, request: Any, *args: Any
@@ -82,6 +103,15 @@ class Validator(OAuth2Validator):
             raise InvalidGrantError(request=request) from None
         # The clean-up keeps a client for as long as it is in use.
         get_application_model().objects.filter(pk=request.client.pk).update(updated=timezone.now())
+
+
+def _family_of_code(request: Any) -> uuid.UUID:
+    """Lets a replay find the tokens to revoke (OAuth 2.1, 4.1.3), though a used code is deleted.
+
+    Client and verifier are part of it, so that a leaked code alone cannot end a connection.
+    """
+    exchange = (request.client.client_id, request.code, request.code_verifier)
+    return uuid.uuid5(uuid.NAMESPACE_OID, ascii(exchange))
 
 
 def _is_safe(redirect_uri: str) -> bool:

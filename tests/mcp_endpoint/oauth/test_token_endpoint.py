@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken
 
+from mcp_endpoint.oauth._validator import Validator
 from mcp_endpoint.oauth.tokens import issue_token
 from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL
 
@@ -64,6 +65,44 @@ def test_a_code_needs_its_verifier_and_works_once(host):
     assert error_of(host.exchange(code, code_verifier=None)) == "invalid_request"
     assert host.exchange(code).status_code == 200
     assert error_of(host.exchange(code)) == "invalid_grant"
+
+
+@pytest.mark.parametrize("refreshed", [False, True])
+def test_a_code_that_is_used_again_ends_its_connection_and_no_other(host, refreshed):
+    other, code = host.connect(), host.approve()["code"]
+    tokens = host.exchange(code).json()
+    if refreshed:
+        tokens = host.refresh(tokens).json()
+    assert host.is_let_in(tokens)
+    assert error_of(host.exchange(code)) == "invalid_grant"
+    assert not host.is_let_in(tokens)
+    assert error_of(host.refresh(tokens)) == "invalid_grant"
+    assert host.is_let_in(other)
+
+
+def test_two_exchanges_of_a_code_at_once_leave_no_token(host, monkeypatch):
+    def let_the_other_finish_first(validator, *args):
+        monkeypatch.setattr(Validator, "save_bearer_token", save)
+        assert host.exchange(code).status_code == 200
+        save(validator, *args)
+
+    code, save = host.approve()["code"], Validator.save_bearer_token
+    monkeypatch.setattr(Validator, "save_bearer_token", let_the_other_finish_first)
+    assert error_of(host.exchange(code)) == "invalid_grant"
+    assert not AccessToken.objects.exists()
+
+
+def test_a_used_code_ends_nothing_without_its_verifier_and_its_client(new_host):
+    host = new_host
+    host.register(token_endpoint_auth_method="client_secret_post")
+    code = host.approve()["code"]
+    tokens = host.exchange(code).json()
+    assert error_of(host.exchange(code, code_verifier="w" * 64)) == "invalid_grant"
+    assert error_of(host.exchange(code, code_verifier=None)) == "invalid_grant"
+    assert error_of(host.exchange(code, client_secret="wrong")) == "invalid_client"
+    host.register()
+    assert error_of(host.exchange(code)) == "invalid_grant"
+    assert host.is_let_in(tokens)
 
 
 def test_the_exchange_needs_no_redirect_but_refuses_a_wrong_one(new_host):
