@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +21,7 @@ from ._workbook import read_workbook
 
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?|sum|.+ total|(?:.*[合小総集]\s*)?計", re.I)
 _TALLY = re.compile(r"[\d,]+ ?(?:items?|lines?|rows?|skus?|products?|件|点|品目?|種類?)?", re.I)
+_THOUSANDS = re.compile(r"[$€£¥\\]?[1-9]\d{0,2},\d{3}(?:\.\d+)?円?")
 _DITTO = frozenset({"〃", "同上", "↑", "ditto", "Ditto"})
 
 
@@ -161,9 +162,10 @@ def _is_decoration(table: Table, row: Row, sku: int, name: int) -> bool:
 def _drop_shifted_rows(table: Table, problems: Problems) -> None:
     """A separator that is not quoted, as in 1,200, moves every later cell one column on."""
     width = max(index for index, header in enumerate(table.headers) if header) + 1
-    usual = Counter(map(len, table.rows)).most_common(1)[0][0]
+    lengths = Counter(map(len, table.rows))
+    usual = lengths.most_common(1)[0][0]
     full = len(table.headers)
-    if max(map(len, table.rows)) <= width:
+    if max(lengths) <= width:
         return
     message = _(
         "There are more cells than headers. Put quotation marks around a value that contains"
@@ -173,9 +175,25 @@ def _drop_shifted_rows(table: Table, problems: Problems) -> None:
     for number, row in zip(table.numbers, table.rows, strict=True):
         if len(row) > max(usual, full) or any(map(_filled, row[full:])):
             problems.add(number, "", message)
+        # Some programs end every row with a separator. A row that fits the header rules that out.
+        elif len(row) > full and full in lengths and (split := _split_number(table, row)):
+            problems.add(number, *split)
         else:
             kept.append((number, row))
     table.numbers, table.rows = [number for number, _row in kept], [row for _number, row in kept]
+
+
+def _split_number(table: Table, row: Row) -> tuple[str, str] | None:
+    """The column and message for the first two cells that read as one number."""
+    for header, (left, right) in zip(table.headers, pairwise(row), strict=False):
+        if _THOUSANDS.fullmatch(text := f"{left}{table.grid.separator}{right}"):
+            message = _(
+                "“%s” looks like one number split at its comma, as the row has more cells than"
+                " headers. Put quotation marks around it or, if it is two values, delete the extra"
+                " commas at the end of the row."
+            )
+            return shown(header), message % shown(text)
+    return None
 
 
 def _filled(cell: object) -> bool:

@@ -164,6 +164,27 @@ def test_a_table_that_cannot_be_read_says_why(content, rules, cause):
     assert cause in str(problems(content, map=rules)[0])
 
 
+@pytest.mark.parametrize("number", ["1,200", "1,200.5", "¥12,000"])
+def test_a_split_number_is_refused_even_where_most_rows_have_one(number):
+    found = problem(f"sku,name,cost,qty,notes\nA,a,{number},,\nB,b,{number},,\nC,c,5,,")
+    assert str(found).startswith(f"Rows 2-3, column “cost”: “{number}” looks like one number")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,a,1,200,\nB,b,1,200,\nC,c,1,,",
+        "A,a,1,200\nB,b,1,200\nC,c,1",
+        "A,a,1,200,,\nB,b,1,200,,\nC,c,1,,,",
+        "A,a,1,2000,,\nB,b,1,20,,\nC,c,1,,",
+    ],
+    ids=["full rows", "short rows", "a comma after every row", "no group of three digits"],
+)
+def test_two_numbers_side_by_side_are_not_taken_for_a_split_one(rows):
+    load(f"sku,name,qty,cost,notes\n{rows}")
+    assert stock() == {(sku, "MAIN"): 1 for sku in "ABC"}
+
+
 def test_a_file_past_the_limits_is_refused(monkeypatch):
     assert "larger than 50 MB" in problem(bytes(50 * 2**20 + 1)).message
     monkeypatch.setattr(_table, "MAX_ROWS", 1)
