@@ -13,7 +13,7 @@ from tests.servers import ROOT
 # Each app, and what inside it belongs to another catalogue.
 APPS = {
     "config": [],
-    "inventory": ["spreadsheets", "spreadsheets.py"],
+    "inventory": ["spreadsheets"],
     "inventory/spreadsheets": [],
     "mcp_endpoint": ["oauth"],
     "mcp_endpoint/oauth": [],
@@ -46,8 +46,6 @@ def test_no_catalogue_is_left_unchecked():
 def test_every_message_in_the_source_is_translated(app, tmp_path, monkeypatch):
     monkeypatch.delenv("DJANGO_SETTINGS_MODULE", raising=False)
     copy = shutil.copytree(ROOT / app, tmp_path / "app")
-    if app == "inventory/spreadsheets":
-        shutil.copy(ROOT / "inventory/admin/spreadsheets.py", copy / "pages.py")
     ignored = [f"--ignore={name}" for name in APPS[app]]
     run(sys.executable, "-m", "django", "makemessages", "--locale=ja", *ignored, cwd=copy)
 
