@@ -6,6 +6,7 @@ transaction), and the loop goes on. No second thread is involved, so nothing con
 """
 
 import asyncio
+import selectors
 from collections import deque
 from collections.abc import Callable, Collection, Coroutine
 from typing import Any, TypeVar, cast
@@ -13,9 +14,16 @@ from typing import Any, TypeVar, cast
 T = TypeVar("T")
 
 
+class _Selector(selectors.DefaultSelector):
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        # A call takes dozens of turns, and each poll would hand the GIL to another thread. The
+        # loop has no sockets: a poll can only find a wake-up, and a busy loop needs none.
+        return [] if timeout == 0 else super().select(timeout)
+
+
 class Loop(asyncio.SelectorEventLoop):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(_Selector())
         self.chores: deque[tuple[asyncio.Future[Any], Callable[[], Any]]] = deque()
 
     def start(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
