@@ -197,6 +197,25 @@ def test_a_backup_of_a_running_server_restores_that_moment(new_database, make_pr
     assert receive_gloves(server, token) == 47
 
 
+def test_a_backup_can_be_repeated_and_a_restore_without_one_changes_nothing(make_product):
+    back_up, restore = blocks("SQLite", "sh")
+    product = make_product()
+    open_shop(product)
+    rows = product.python(EVERY_ROW)
+
+    with pytest.raises(AssertionError, match="unable to open database"):
+        follow(product, restore)
+    (product.folder / "backup.sqlite3").touch()
+    with pytest.raises(AssertionError, match="no such table"):
+        follow(product, restore)
+    assert product.python(EVERY_ROW) == rows
+
+    follow(product, back_up)
+    follow(product, back_up)
+    follow(product, restore)
+    assert product.python(EVERY_ROW) == rows
+
+
 def test_a_move_to_postgresql_keeps_every_row_or_copies_none(make_product):
     product = make_product()
     token = open_shop(product)
