@@ -12,6 +12,7 @@ from rest_framework.request import Request
 
 from mcp_endpoint._call import Caller
 from mcp_endpoint._errors import CallError
+from mcp_endpoint._request_body import LengthRequired, add_content_length
 from mcp_endpoint._results import failure
 from mcp_endpoint._settings import options
 
@@ -65,7 +66,10 @@ def read_body(request: HttpRequest) -> bytes:
     if declared.isdecimal() and int(declared[:20]) > limit:
         raise too_large
     try:
+        add_content_length(request, limit)
         body = request.body
+    except LengthRequired as error:
+        raise Rejected(str(error), 411) from None
     except RequestDataTooBig:
         raise too_large from None
     if len(body) > limit:

@@ -104,3 +104,10 @@ def test_rest_shares_the_endpoints_cap_and_pages_do_not(client, endpoint_options
         assert [client.get("/echo").status_code, client.post("/echo").status_code] == [200, 200]
     assert [response.status_code for response in responses] == statuses
     assert responses[statuses.index(503)]["Retry-After"] == "1"
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/api/v1/items/"])
+def test_a_chunked_body_that_the_server_cannot_give_us_is_refused(client, path):
+    response = client.generic("POST", path, headers={"Transfer-Encoding": "chunked"})
+    assert response.status_code == 411
+    assert "Send a Content-Length" in response.text
