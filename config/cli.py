@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError, ProgrammingError
 
-from config.serving._address import default_public_url
+from config.serving.address import default_public_url
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from config.logs import request_id
 from mcp_endpoint import in_flight
-from mcp_endpoint._request_body import LengthRequired, add_content_length
+from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
 
 logger = logging.getLogger("config.requests")
 

@@ -10,9 +10,9 @@ class InventoryConfig(AppConfig):
 
     def ready(self) -> None:
         from inventory import ledger  # noqa: F401 (connects its receivers)
-        from inventory._groups import create_groups
-        from inventory.search._index import install_index
-        from inventory.summary._triggers import install_totals
+        from inventory.groups import create_groups
+        from inventory.search.index import install_index
+        from inventory.summary.triggers import install_totals
 
         for receiver in (create_groups, install_index, install_totals):
             post_migrate.connect(receiver, sender=self)

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from inventory.summary._triggers import fold
+from inventory.summary.triggers import fold
 
 
 @shared_task(ignore_result=True)

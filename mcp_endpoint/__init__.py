@@ -9,13 +9,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mcp_endpoint._call import Call, current_call
-    from mcp_endpoint._declarations import Completion
-    from mcp_endpoint._idempotency import IdempotentMixin
-    from mcp_endpoint._in_flight import in_flight
-    from mcp_endpoint._registry import endpoint
-    from mcp_endpoint._scopes import scope_allows
-    from mcp_endpoint.oauth._settings import configure
+    from mcp_endpoint.calls.idempotency import IdempotentMixin
+    from mcp_endpoint.core.call import Call, current_call
+    from mcp_endpoint.core.scopes import scope_allows
+    from mcp_endpoint.limits.in_flight import in_flight
+    from mcp_endpoint.oauth.settings import configure
+    from mcp_endpoint.registry.declarations import Completion
+    from mcp_endpoint.registry.endpoint import endpoint
 
 __all__ = [
     "Call",
@@ -29,14 +29,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Call": "_call",
-    "Completion": "_declarations",
-    "IdempotentMixin": "_idempotency",
-    "configure": "oauth._settings",
-    "current_call": "_call",
-    "endpoint": "_registry",
-    "in_flight": "_in_flight",
-    "scope_allows": "_scopes",
+    "Call": "core.call",
+    "Completion": "registry.declarations",
+    "IdempotentMixin": "calls.idempotency",
+    "configure": "oauth.settings",
+    "current_call": "core.call",
+    "endpoint": "registry.endpoint",
+    "in_flight": "limits.in_flight",
+    "scope_allows": "core.scopes",
 }
 
 

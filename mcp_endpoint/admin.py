@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from mcp_endpoint._registry import declared
 from mcp_endpoint.models import AuditEntry
+from mcp_endpoint.registry.endpoint import declared
 
 _PAGES_AHEAD = 20
 

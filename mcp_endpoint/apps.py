@@ -10,7 +10,7 @@ class EndpointConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from mcp_endpoint._checks import check_declarations, check_settings
+        from mcp_endpoint.registry.checks import check_declarations, check_settings
 
         checks.register(check_settings, "mcp_endpoint")
         checks.register(check_declarations, "mcp_endpoint")

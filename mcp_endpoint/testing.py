@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework.test import APIClient
 
-from mcp_endpoint._settings import OAUTH_AUTHENTICATION, options
+from mcp_endpoint.core.settings import OAUTH_AUTHENTICATION, options
 
 __all__ = ["MCPClient", "MCPRefusal", "ToolResult"]
 

@@ -3,7 +3,7 @@
 from django.apps import apps
 from django.urls import URLPattern, URLResolver, include, path
 
-from mcp_endpoint._view import mcp_view
+from mcp_endpoint.transports.http.view import mcp_view
 
 # Both spellings, because APPEND_SLASH would redirect a POST and lose its body.
 urlpatterns: list[URLPattern | URLResolver] = [

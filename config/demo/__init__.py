@@ -1,5 +1,5 @@
 """The demo shop: a small hardware and general store with two months of history."""
 
-from config.demo._setup import open_shop
+from config.demo.setup import open_shop
 
 __all__ = ["open_shop"]

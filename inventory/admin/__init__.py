@@ -4,8 +4,9 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
-from . import _changes, _holds, _items, _locations, _movements  # noqa: F401
-from ._deleting import UserAdmin
+from inventory.admin import changes, holds, locations, movements  # noqa: F401
+from inventory.admin.base.deleting import UserAdmin
+from inventory.admin.items import model_admin  # noqa: F401
 
 __all__: list[str] = []
 

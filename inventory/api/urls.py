@@ -3,16 +3,16 @@ from typing import Any
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-from . import _schema  # noqa: F401 (registers with drf-spectacular)
-from ._changes import ChangeViewSet
-from ._holds import HoldViewSet
-from ._items import ItemViewSet
-from ._locations import LocationViewSet
-from ._movements import MovementViewSet
-from ._no_route import no_route
-from ._reports import ReportView
-from ._search import SearchView
-from ._summary import SummaryView
+from inventory.api.changes.views import ChangeViewSet
+from inventory.api.common import schema  # noqa: F401 (registers with drf-spectacular)
+from inventory.api.common.no_route import no_route
+from inventory.api.holds import HoldViewSet
+from inventory.api.items.views import ItemViewSet
+from inventory.api.locations import LocationViewSet
+from inventory.api.movements import MovementViewSet
+from inventory.api.reports import ReportView
+from inventory.api.search import SearchView
+from inventory.api.summary import SummaryView
 
 _LIST: Any = {"get": "list", "post": "create"}
 _DETAIL: Any = {"get": "retrieve", "patch": "partial_update"}

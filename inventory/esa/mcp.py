@@ -1,6 +1,6 @@
 from typing import Any
 
-from inventory.esa.api._views import PostView, SearchView
+from inventory.esa.api.views import PostView, SearchView
 from mcp_endpoint import endpoint
 
 

@@ -1,11 +1,12 @@
 from celery import shared_task
 
-from inventory.esa import _client, _warm
+from inventory.esa import client
+from inventory.esa.warm import posts_to_warm, prune_copies, warm_posts
 
 
 @shared_task
 def warm() -> None:
-    _warm.prune_copies()
+    prune_copies()
     # As a job, so that two rounds never overlap.
-    if not _client.token_problem() and _warm.posts_to_warm():
-        _warm.warm_posts.using().start()
+    if not client.token_problem() and posts_to_warm():
+        warm_posts.using().start()

@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
-from inventory.esa._webhook import webhook
-from inventory.esa.api._views import PostView, SearchView
+from inventory.esa.api.views import PostView, SearchView
+from inventory.esa.webhook import webhook
 
 urlpatterns = [
     path("api/v1/esa/post/", PostView.as_view(), name="esa-post"),

@@ -1,17 +1,17 @@
 """The only code that writes stock. Each operation is one transaction: whole, or a `LedgerError`."""
 
-from . import _locations  # noqa: F401 (connects a receiver)
-from ._book import Actor, Applied
-from ._bulk import Count, record_counts
-from ._changes import apply
-from ._errors import LedgerError, NotFound, Problem
-from ._holds import HOLD_ACTIONS, Held, HoldLine, hold
-from ._items import ITEM_FIELDS, Saved, save_item
-from ._lines import LINE_ACTIONS, NO_LOT, Line
-from ._names import find_item, find_location
-from ._signals import stock_changed
-from ._undo import undo
-from ._verify import discrepancies
+from inventory.ledger import locations  # noqa: F401 (connects a receiver)
+from inventory.ledger.errors import LedgerError, NotFound, Problem
+from inventory.ledger.holds import HOLD_ACTIONS, Held, HoldLine, hold
+from inventory.ledger.items import ITEM_FIELDS, Saved, save_item
+from inventory.ledger.names import find_item, find_location
+from inventory.ledger.signals import stock_changed
+from inventory.ledger.stock.bulk import Count, record_counts
+from inventory.ledger.stock.changes import apply
+from inventory.ledger.stock.lines import LINE_ACTIONS, NO_LOT, Line
+from inventory.ledger.stock.undo import undo
+from inventory.ledger.storage.unit_of_work import Actor, Applied
+from inventory.ledger.verify import discrepancies
 
 __all__ = [
     "HOLD_ACTIONS",

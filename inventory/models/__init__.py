@@ -1,15 +1,15 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
-from ._catalog import Alias, Barcode, Item, Location, lookup_key
-from ._history import Action, Change, Movement, Via
-from ._quantity import (
+from inventory.models.catalog import Alias, Barcode, Item, Location, lookup_key
+from inventory.models.history import Action, Change, Movement, Via
+from inventory.models.quantity import (
     MAX_QUANTITY,
     ExactSum,
     QuantityField,
     format_quantity,
     to_quantity,
 )
-from ._stock import Balance, Hold
+from inventory.models.stock import Balance, Hold
 
 __all__ = [
     "MAX_QUANTITY",

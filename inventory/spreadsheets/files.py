@@ -1,11 +1,11 @@
 """Importing and exporting a file."""
 
-from ._export import FORMATS, write_export
-from ._headers import FIELDS
-from ._import import Moved, apply_import, preview_import
-from ._options import MAX_FILE_MB, MAX_ROWS, Options, Progress
-from ._problems import Problem, Refused
-from ._report import Report
+from inventory.spreadsheets.export import FORMATS, write_export
+from inventory.spreadsheets.headers import FIELDS
+from inventory.spreadsheets.importing.apply import Moved, apply_import, preview_import
+from inventory.spreadsheets.importing.report import Report
+from inventory.spreadsheets.options import MAX_FILE_MB, MAX_ROWS, Options, Progress
+from inventory.spreadsheets.problems import Problem, Refused
 
 __all__ = [
     "FIELDS",

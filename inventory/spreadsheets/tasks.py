@@ -1,7 +1,7 @@
 from celery import shared_task
 
-from . import _uploads
-from ._run import run
+from inventory.spreadsheets.uploads import steps
+from inventory.spreadsheets.uploads.run import run
 
 
 @shared_task
@@ -11,4 +11,4 @@ def run_upload(upload_id: str) -> None:
 
 @shared_task
 def sweep() -> None:
-    _uploads.sweep()
+    steps.sweep()

@@ -2,14 +2,16 @@
 
 from django import template
 
-from inventory.admin import _changes, _display, _home, _menu, _stock_forms
+from inventory.admin import changes, home, menu
+from inventory.admin.views import stock_forms
+from inventory.admin.widgets import display
 
 register = template.Library()
 
-for _filter in (_display.number, _display.signed, _display.flag, _display.link, _display.moment):
+for _filter in (display.number, display.signed, display.flag, display.link, display.moment):
     register.filter(_filter)
 
-register.filter(_changes.describe)
-register.simple_tag(_menu.lists_for)
-register.simple_tag(_stock_forms.tasks_for)
-register.inclusion_tag("admin/inventory/home.html", takes_context=True)(_home.home)
+register.filter(changes.describe)
+register.simple_tag(menu.lists_for)
+register.simple_tag(stock_forms.tasks_for)
+register.inclusion_tag("admin/inventory/home.html", takes_context=True)(home.home)

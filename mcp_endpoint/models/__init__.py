@@ -1,7 +1,7 @@
-from mcp_endpoint.models._audit import AuditEntry, Outcome
-from mcp_endpoint.models._job import Job as Job
-from mcp_endpoint.models._job import Task as Task
-from mcp_endpoint.models._writes import Confirmation as Confirmation
-from mcp_endpoint.models._writes import IdempotencyKey as IdempotencyKey
+from mcp_endpoint.models.audit import AuditEntry, Outcome
+from mcp_endpoint.models.job import Job as Job
+from mcp_endpoint.models.job import Task as Task
+from mcp_endpoint.models.writes import Confirmation as Confirmation
+from mcp_endpoint.models.writes import IdempotencyKey as IdempotencyKey
 
 __all__ = ["AuditEntry", "Outcome"]

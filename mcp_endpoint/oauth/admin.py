@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from oauth2_provider import models as toolkit
 
-from mcp_endpoint.oauth._redirects import validate_redirect_uri
+from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
 admin.site.unregister(

@@ -7,7 +7,7 @@ class OAuthConfig(AppConfig):
     label = "mcp_oauth"
 
     def ready(self) -> None:
-        from mcp_endpoint.oauth import _checks
+        from mcp_endpoint.oauth.checks import check_deployment, check_setup
 
-        checks.register(_checks.check_setup, checks.Tags.security)
-        checks.register(_checks.check_deployment, checks.Tags.security, deploy=True)
+        checks.register(check_setup, checks.Tags.security)
+        checks.register(check_deployment, checks.Tags.security, deploy=True)

@@ -7,9 +7,9 @@ from oauth2_provider.settings import oauth2_settings
 from oauth2_provider.www_authenticate import build_bearer_challenge
 from rest_framework.exceptions import AuthenticationFailed
 
-from mcp_endpoint.oauth._addresses import AUDIENCES, mcp_url, resource_metadata_url
-from mcp_endpoint.oauth._last_use import note_api_call
-from mcp_endpoint.oauth._token_lookup import find_token
+from mcp_endpoint.oauth.lookups.access_tokens import find_token
+from mcp_endpoint.oauth.lookups.last_use import note_api_call
+from mcp_endpoint.oauth.provider.addresses import AUDIENCES, mcp_url, resource_metadata_url
 
 __all__ = ["APITokenAuthentication", "MCPTokenAuthentication"]
 

@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from mcp_endpoint._settings import options
-from mcp_endpoint.oauth._lockout import is_sign_in_page
-from mcp_endpoint.oauth._views.page import add_page_headers
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.oauth.provider.lockout import is_sign_in_page
+from mcp_endpoint.oauth.views.page import add_page_headers
 
 __all__ = ["CorsMiddleware", "LockoutMiddleware"]
 

@@ -2,9 +2,9 @@
 
 from celery import shared_task
 
-from mcp_endpoint.oauth import _cleanup
+from mcp_endpoint.oauth import cleanup
 
 
 @shared_task
 def clean_up() -> int:
-    return _cleanup.clean_up()
+    return cleanup.clean_up()

@@ -10,8 +10,8 @@ from django.utils import timezone
 from oauth2_provider.models import get_access_token_model, get_application_model
 from oauth2_provider.settings import oauth2_settings
 
-from mcp_endpoint.oauth._addresses import AUDIENCES
-from mcp_endpoint.oauth._token_lookup import checksum_of
+from mcp_endpoint.oauth.lookups.access_tokens import checksum_of
+from mcp_endpoint.oauth.provider.addresses import AUDIENCES
 
 __all__ = ["issue_token"]
 

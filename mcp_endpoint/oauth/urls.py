@@ -1,11 +1,11 @@
 from django.urls import include, path, re_path
 from oauth2_provider.views import OAuthProtectedResourceMetadataView, OAuthServerMetadataView
 
-from mcp_endpoint.oauth._views.connected_apps import ConnectedAppsView, DisconnectView
-from mcp_endpoint.oauth._views.consent import ConsentView
-from mcp_endpoint.oauth._views.registration import register
-from mcp_endpoint.oauth._views.sign_in import SignInView, SignOutView
-from mcp_endpoint.oauth._views.token import RevokeView, TokenView
+from mcp_endpoint.oauth.views.connected_apps import ConnectedAppsView, DisconnectView
+from mcp_endpoint.oauth.views.consent import ConsentView
+from mcp_endpoint.oauth.views.registration import register
+from mcp_endpoint.oauth.views.sign_in import SignInView, SignOutView
+from mcp_endpoint.oauth.views.token import RevokeView, TokenView
 
 # Under the names that the toolkit's metadata looks up. The slash is optional, because a client
 # would follow APPEND_SLASH's redirect with a GET.

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from config.settings._environment import origin, stored_secret
+from config.settings.environment import origin, stored_secret
 from tests.servers import ROOT, Product
 
 # Nothing listens there: these tests only read settings.

@@ -3,9 +3,9 @@ import json
 import pytest
 from django.contrib.auth.models import User
 
-from mcp_endpoint._registry import declared
-from mcp_endpoint._registry import endpoint as real_endpoint
 from mcp_endpoint.oauth.tokens import issue_token
+from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import endpoint as real_endpoint
 from mcp_endpoint.testing import MCPClient
 
 from .notes import NoteViewSet

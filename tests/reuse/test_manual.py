@@ -8,7 +8,7 @@ from dataclasses import fields
 from django.core.management import get_commands
 
 from mcp_endpoint import endpoint
-from mcp_endpoint._settings import Options
+from mcp_endpoint.core.settings import Options
 from mcp_endpoint.testing import MCPClient
 from tests.reuse.manual import MANUAL, SECTIONS, examples, table
 from tests.reuse.project import HERE
@@ -59,5 +59,5 @@ def test_every_system_check_is_listed():
     def ids_in(path):
         return set(re.findall(r"\b[EW][01]\d\d\b", (ROOT / path).read_text(encoding="utf-8")))
 
-    assert first_column("System checks") == ids_in("mcp_endpoint/_checks.py")
-    assert ids_in("docs/oauth.md") >= ids_in("mcp_endpoint/oauth/_checks.py")
+    assert first_column("System checks") == ids_in("mcp_endpoint/registry/checks.py")
+    assert ids_in("docs/oauth.md") >= ids_in("mcp_endpoint/oauth/checks.py")

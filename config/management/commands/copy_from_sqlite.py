@@ -16,7 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.db.utils import ConnectionHandler
 
-from config.settings._database import SQLITE
+from config.settings.database import SQLITE
 from inventory.models import Item
 
 SOURCE = "sqlite_source"

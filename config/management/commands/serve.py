@@ -9,9 +9,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from config.demo import open_shop
-from config.serving import _address, _processes, _welcome
-from config.serving._supervisor import StartupError, Supervisor
-from config.settings._environment import PROJECT_ROOT
+from config.serving import processes
+from config.serving.address import PARTS, Address, add_arguments
+from config.serving.supervisor import StartupError, Supervisor
+from config.serving.welcome import READY, addresses, demo_steps, next_steps
+from config.settings.environment import PROJECT_ROOT
 from mcp_endpoint.oauth.tokens import issue_token
 
 
@@ -20,7 +22,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        _address.add_arguments(parser)
+        add_arguments(parser)
         parser.add_argument(
             "--demo", action="store_true", help="Serve a demo shop, kept apart from real data."
         )
@@ -35,8 +37,8 @@ class Command(BaseCommand):
             raise CommandError("--workers must be 1 or more.")
         if errors := [message for message in checks.run_checks() if message.is_serious()]:
             raise CommandError(" ".join(str(errors[0]).split()))
-        parts = options["only"] or _address.PARTS
-        address = _address.Address(options["host"], options["port"])
+        parts = options["only"] or PARTS
+        address = Address(options["host"], options["port"])
         serves_web = "web" in parts
         if serves_web and (obstacle := address.obstacle()):
             raise CommandError(obstacle)
@@ -46,18 +48,18 @@ class Command(BaseCommand):
         welcome = []
         if serves_web:
             settings.SERVED_URL_FILE.write_text(settings.PUBLIC_URL)
-            welcome = [*_welcome.addresses(address), *self._first_steps()]
-            commands |= _processes.web(address, workers=options["workers"], asgi=options["asgi"])
+            welcome = [*addresses(address), *self._first_steps()]
+            commands |= processes.web(address, workers=options["workers"], asgi=options["asgi"])
         if "worker" in parts:
-            commands |= _processes.workers()
+            commands |= processes.workers()
         if "beat" in parts:
-            commands |= _processes.beat()
+            commands |= processes.beat()
         connection.close()
 
-        with Supervisor(commands, _processes.environment(), PROJECT_ROOT) as supervisor:
+        with Supervisor(commands, processes.environment(), PROJECT_ROOT) as supervisor:
             try:
                 if supervisor.wait_until(lambda: not serves_web or address.answers()):
-                    self._say("\n".join(["", *welcome, "", _welcome.READY]))
+                    self._say("\n".join(["", *welcome, "", READY]))
             except StartupError as error:
                 raise CommandError(error) from None
             supervisor.run()
@@ -75,13 +77,13 @@ class Command(BaseCommand):
 
     def _first_steps(self) -> Iterable[str]:
         if not settings.DEMO:
-            return _welcome.next_steps()
+            return next_steps()
         passwords = open_shop(settings.DATA_DIR)
         manager = User.objects.filter(username="manager", is_active=True).first()
         if manager is None:
-            return _welcome.next_steps()
+            return next_steps()
         token = issue_token(manager, name="Demo token")
-        return _welcome.demo_steps(passwords, manager.username, token)
+        return demo_steps(passwords, manager.username, token)
 
     def _say(self, text: str) -> None:
         self.stdout.write(text)

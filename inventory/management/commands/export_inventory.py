@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory import ledger
-from inventory.management._console import working
+from inventory.management.console import working
 from inventory.spreadsheets import files
 
 

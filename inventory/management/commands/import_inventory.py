@@ -7,10 +7,10 @@ from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory.ledger import Actor
-from inventory.management._console import working
+from inventory.management.console import working
 from inventory.models import Via
 from inventory.spreadsheets import files
-from inventory.spreadsheets._problems import shown
+from inventory.spreadsheets.problems import shown
 
 _LISTED = 20
 

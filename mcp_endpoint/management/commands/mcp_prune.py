@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from mcp_endpoint._pruning import prune
+from mcp_endpoint.calls.pruning import prune
 
 
 class Command(BaseCommand):

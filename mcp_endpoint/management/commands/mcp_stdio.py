@@ -3,8 +3,8 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from mcp_endpoint._registry import declared
-from mcp_endpoint._stdio import StdioServer
+from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.transports.stdio import StdioServer
 
 
 class Command(BaseCommand):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from mcp_endpoint._listing import describe_tool
-from mcp_endpoint._registry import declared
-from mcp_endpoint._sanitize import to_json
+from mcp_endpoint.core.sanitize import to_json
+from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.listing import describe_tool
 
 # What hosts put before the model in every conversation.
 _SHOWN = ("name", "description", "inputSchema")

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from importlib.metadata import version
 
-from config.serving._processes import WSGI_THREADS
+from config.serving.processes import WSGI_THREADS
 from tests.benchmarks import _kept
 from tests.servers import ROOT, free_port, wait_for
 

@@ -5,7 +5,7 @@ class FixtureServerConfig(AppConfig):
     name = "tests.conformance.fixture_server"
 
     def ready(self):
-        from mcp_endpoint._server import get_server
+        from mcp_endpoint.protocol.server import get_server
         from tests.conformance.fixture_server import raw
 
         # Innermost, so that the endpoint's own middleware seals and checks the request state.

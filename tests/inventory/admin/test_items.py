@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from inventory import ledger
-from inventory.admin._charts import last_days
-from inventory.admin._item_page import closing_stock
+from inventory.admin.items.overview import closing_stock
+from inventory.admin.widgets.charts import last_days
 from inventory.models import Item, Location
 from tests.inventory.admin.pages import fields_of, filled, item_page, listed, send, signed_in, url
 from tests.inventory.stockroom import SYSTEM, hold, move, totals

@@ -13,10 +13,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inventory import ledger
-from inventory.admin._charts import last_days
-from inventory.admin._home import movements_by_day
-from inventory.admin._reports import PAGES
-from inventory.admin._stock_forms import TASKS
+from inventory.admin.home import movements_by_day
+from inventory.admin.views.reports import PAGES
+from inventory.admin.views.stock_forms import TASKS
+from inventory.admin.widgets.charts import last_days
 from inventory.models import Balance, Change, Hold, Location, Movement
 from tests.inventory.admin.pages import item_page, listed, signed_in, url
 from tests.inventory.stockroom import SYSTEM, day, hold, move

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 
 from inventory import ledger
-from inventory.admin._writing import QuantityInput
+from inventory.admin.base.writing import QuantityInput
 from inventory.models import Balance, Change, Hold, Item, Location
 from tests.inventory.admin.pages import fields_of, filled, messages_of, send, signed_in, url
 from tests.inventory.stockroom import day, hold, move, stock, totals

@@ -110,7 +110,7 @@ def test_a_database_outage_is_a_503_that_says_to_retry(api, monkeypatch):
     def away(*args, **kwargs):
         raise OperationalError("connection refused")
 
-    monkeypatch.setattr("inventory.api._summary.summary", away)
+    monkeypatch.setattr("inventory.api.summary.summary", away)
     response = api.get("/api/v1/summary/")
     assert (response.status_code, response["Retry-After"]) == (503, "1")
 

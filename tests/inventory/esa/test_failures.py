@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from inventory.esa import _client
+from inventory.esa import client
 from inventory.esa.models import Post
 from mcp_endpoint.models import Job
 from tests.esa_stand_in import TOKEN, EsaStandIn, Reply
@@ -94,7 +94,7 @@ def test_a_server_that_is_down_is_named(get_post, settings):
 
 @pytest.mark.parametrize("compressed", [False, True])
 def test_an_oversized_answer_is_refused(get_post, esa, compressed):
-    body = b" " * (_client.MAX_RESPONSE_BYTES + 1)
+    body = b" " * (client.MAX_RESPONSE_BYTES + 1)
     gzipped = Reply(200, gzip.compress(body, 1), {"Content-Encoding": "gzip"})
     esa.always = gzipped if compressed else Reply(200, body)
 

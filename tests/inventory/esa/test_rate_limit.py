@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 from django.utils.http import http_date
 
-from inventory.esa import _quota
+from inventory.esa import quota
 from inventory.esa.models import Quota
 from mcp_endpoint.jobs import JobFailed, RetryJob
 from tests.esa_stand_in import EsaStandIn, Reply
@@ -49,7 +49,7 @@ def test_no_request_is_sent_once_the_headers_say_that_none_is_left(get_post, esa
 )
 def test_the_pause_follows_the_headers(db, headers, seconds):
     with pytest.raises(JobFailed):
-        _quota.record(429, headers(int(time.time())))
+        quota.record(429, headers(int(time.time())))
 
     pause = Quota.objects.get().paused_until - timezone.now()
     assert pause.total_seconds() == pytest.approx(seconds, abs=10)
@@ -57,7 +57,7 @@ def test_the_pause_follows_the_headers(db, headers, seconds):
 
 def test_a_short_wait_is_a_retry_at_that_time(db):
     with pytest.raises(RetryJob) as retry:
-        _quota.record(429, {"retry-after": "5", "x-ratelimit-remaining": "0"})
+        quota.record(429, {"retry-after": "5", "x-ratelimit-remaining": "0"})
 
     assert retry.value.after in (4, 5)
     assert Quota.objects.get().resets_at == Quota.objects.get().paused_until
@@ -66,16 +66,16 @@ def test_a_short_wait_is_a_retry_at_that_time(db):
 def test_an_answer_does_not_give_back_what_requests_under_way_have_spent(db):
     def answer(remaining):
         headers = {"x-ratelimit-remaining": str(remaining), "x-ratelimit-reset": reset}
-        _quota.record(200, headers)
+        quota.record(200, headers)
 
     reset = str(int(time.time()) + 600)
     answer(2)
-    _quota.spend()
-    _quota.spend()
+    quota.spend()
+    quota.spend()
     answer(1)
 
     with pytest.raises(JobFailed, match="used up"):
-        _quota.spend()
+        quota.spend()
 
 
 def test_requests_that_never_reached_esa_spend_nothing(get_post, settings):

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.test import Client
 
-from inventory.esa import _client
+from inventory.esa import client as _client
 from inventory.esa.models import Post
 from tests.esa_stand_in import WEBHOOK_SECRET, Reply, event, signature
 

@@ -4,7 +4,7 @@ import pytest
 
 from inventory import ledger
 from inventory.ledger import LedgerError, Line
-from inventory.ledger._once import run_once
+from inventory.ledger.storage.once import run_once
 from inventory.models import MAX_QUANTITY, Balance, Change, Location
 from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
 

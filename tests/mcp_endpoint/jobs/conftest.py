@@ -3,7 +3,7 @@ from collections import deque
 import pytest
 from django.utils import timezone
 
-from mcp_endpoint.jobs import _runners, _worker
+from mcp_endpoint.jobs import runners, worker
 from mcp_endpoint.models import Job
 from tests.mcp_endpoint.jobs import reports
 
@@ -19,7 +19,7 @@ class Mailbox:
 
     def deliver(self):
         job_id, attempts, _ = self.messages.popleft()
-        _worker.run(job_id, attempts, self)
+        worker.run(job_id, attempts, self)
 
     def deliver_all(self):
         while self.messages:
@@ -35,7 +35,7 @@ def _forget_runs():
 @pytest.fixture
 def mailbox(db, endpoint_options, monkeypatch):
     mailbox = Mailbox()
-    monkeypatch.setitem(_runners.RUNNERS, "celery", mailbox)
+    monkeypatch.setitem(runners.RUNNERS, "celery", mailbox)
     endpoint_options(JOB_RUNNER="celery")
     return mailbox
 

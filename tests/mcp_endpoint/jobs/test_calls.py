@@ -9,12 +9,13 @@ from django.test import Client
 from django.utils import timezone
 from rest_framework.response import Response
 
-from mcp_endpoint import _slow
-from mcp_endpoint._errors import CallError
-from mcp_endpoint._pruning import prune
-from mcp_endpoint.jobs import JobFailed, Pending, RetryJob, _rounds, _waiting
+from mcp_endpoint.calls import rounds
+from mcp_endpoint.calls.pruning import prune
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.jobs import JobFailed, Pending, RetryJob
 from mcp_endpoint.models import AuditEntry, Job, Outcome, Task
 from mcp_endpoint.oauth.tokens import issue_token
+from mcp_endpoint.protocol import slow, waiting
 from mcp_endpoint.testing import MCPClient, MCPRefusal
 from tests import task_wire
 from tests.mcp_endpoint.jobs.reports import ReportView, build, runs, troubles
@@ -28,20 +29,20 @@ def _declared(endpoint, mailbox, monkeypatch):
     endpoint.resource(
         "report://{month}", ReportView, name="report", description="One.", scope="inventory:read"
     )
-    monkeypatch.setattr(_slow, "TASK_AFTER_SECONDS", 0.1)
+    monkeypatch.setattr(slow, "TASK_AFTER_SECONDS", 0.1)
 
 
 @pytest.fixture
 def worker(mailbox, monkeypatch):
     """Takes one message each time that a waiting call looks at its job."""
-    look = _waiting._room.look
+    look = waiting._room.look
 
     def work_then_look(runner):
         if mailbox.messages:
             mailbox.deliver()
         look(runner)
 
-    monkeypatch.setattr(_waiting._room, "look", work_then_look)
+    monkeypatch.setattr(waiting._room, "look", work_then_look)
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_a_resource_waits_even_for_a_client_that_takes_tasks(send, worker):
 
 
 def test_progress_rises_and_comes_before_the_result(send, worker, monkeypatch):
-    monkeypatch.setattr(_waiting, "PROGRESS_EVERY", 0)
+    monkeypatch.setattr(waiting, "PROGRESS_EVERY", 0)
     troubles.append(RetryJob("Busy."))
 
     *notes, answer = call(send, tasks=False, progress=True)
@@ -119,9 +120,9 @@ def test_the_calls_of_a_batch_share_one_wait(owner, endpoint_options, monkeypatc
 
     async def wait_for(ctx, job, began, limit):
         limits.append(limit)
-        return await _waiting.wait_for(ctx, job, began, limit)
+        return await waiting.wait_for(ctx, job, began, limit)
 
-    monkeypatch.setattr(_slow, "wait_for", wait_for)
+    monkeypatch.setattr(slow, "wait_for", wait_for)
     calls = [{"name": "report", "arguments": {"month": month}} for month in ("May", "June")]
     batch = [
         {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
@@ -140,7 +141,7 @@ def test_the_cap_counts_those_who_wait_now(endpoint_options):
     endpoint_options(MAX_WAITERS=1)
 
     def seat():
-        return _waiting._room.seat(_waiting._Waiter(Job()))
+        return waiting._room.seat(waiting._Waiter(Job()))
 
     with seat() as first, seat() as second:
         assert (first, second) == (True, False)
@@ -149,13 +150,13 @@ def test_the_cap_counts_those_who_wait_now(endpoint_options):
 
 
 def test_a_busy_moment_does_not_end_the_wait(owner, worker, monkeypatch):
-    look = _waiting._room.look
+    look = waiting._room.look
 
     def be_busy_once(runner):
-        monkeypatch.setattr(_waiting._room, "look", look)
+        monkeypatch.setattr(waiting._room, "look", look)
         raise CallError("Busy.", Outcome.LIMITED, status=503)
 
-    monkeypatch.setattr(_waiting._room, "look", be_busy_once)
+    monkeypatch.setattr(waiting._room, "look", be_busy_once)
 
     assert MCPClient(owner).call("report", month="May").data == MAY
 
@@ -184,7 +185,7 @@ def test_a_view_that_never_uses_its_job_ends_with_an_error(owner, worker, monkey
 
     result = MCPClient(owner).call("report", month="May")
 
-    assert result.is_error and len(runs) == _rounds.MAX_ROUNDS
+    assert result.is_error and len(runs) == rounds.MAX_ROUNDS
 
 
 def test_a_function_may_be_slow_too_and_a_plain_202_is_passed_on(endpoint, owner, worker):

@@ -7,8 +7,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
-from mcp_endpoint._pruning import prune
-from mcp_endpoint.jobs import JobFailed, RetryJob, _queue, _runners, _worker, job
+from mcp_endpoint.calls.pruning import prune
+from mcp_endpoint.jobs import JobFailed, RetryJob, job, queue, runners, worker
 from mcp_endpoint.models import Job
 from tests.mcp_endpoint.jobs.reports import build, build_alone, runs, troubles
 
@@ -109,11 +109,11 @@ def test_only_a_function_declared_as_a_job_is_run(mailbox, name):
 def test_a_lost_message_is_sent_again(mailbox, make_overdue):
     build.using("May").start()
     mailbox.messages.clear()
-    _queue.revive_overdue_jobs()
+    queue.revive_overdue_jobs()
     assert not mailbox.messages
 
     make_overdue()
-    _queue.revive_overdue_jobs()
+    queue.revive_overdue_jobs()
     mailbox.deliver_all()
 
     assert Job.objects.get().status == "done"
@@ -122,11 +122,11 @@ def test_a_lost_message_is_sent_again(mailbox, make_overdue):
 def test_a_job_that_no_worker_picks_up_fails(mailbox, make_overdue):
     build.using("May").start()
 
-    for _ in range(_queue.MAX_UNANSWERED_MESSAGES):
+    for _ in range(queue.MAX_UNANSWERED_MESSAGES):
         make_overdue()
-        _queue.revive_overdue_jobs()
+        queue.revive_overdue_jobs()
 
-    assert Job.objects.get().error == _queue.NO_WORKER
+    assert Job.objects.get().error == queue.NO_WORKER
 
 
 def test_a_job_behind_running_ones_keeps_its_place_but_not_for_ever(mailbox):
@@ -139,12 +139,12 @@ def test_a_job_behind_running_ones_keeps_its_place_but_not_for_ever(mailbox):
 
     for _ in range(10):
         june.update(overdue_at=timezone.now())
-        _queue.revive_overdue_jobs()
+        queue.revive_overdue_jobs()
     assert june.exists()
 
     june.update(overdue_at=timezone.now(), not_before=timezone.now() - timedelta(minutes=11))
-    _queue.revive_overdue_jobs()
-    assert Job.objects.get(status="failed").error == _queue.TOO_BUSY
+    queue.revive_overdue_jobs()
+    assert Job.objects.get(status="failed").error == queue.TOO_BUSY
 
 
 @pytest.mark.parametrize(("kills", "status"), [(2, "done"), (3, "failed")])
@@ -156,7 +156,7 @@ def test_a_job_whose_worker_was_killed_is_run_again_or_failed(mailbox, make_over
         with pytest.raises(Killed):
             mailbox.deliver()
         make_overdue()
-        _queue.revive_overdue_jobs()
+        queue.revive_overdue_jobs()
     mailbox.deliver_all()
 
     assert (len(runs), Job.objects.get().status) == (3, status)
@@ -165,7 +165,7 @@ def test_a_job_whose_worker_was_killed_is_run_again_or_failed(mailbox, make_over
 def test_a_worker_that_lost_its_lease_cannot_overwrite_the_next_attempt(mailbox, make_overdue):
     def be_overtaken():
         make_overdue()
-        _queue.revive_overdue_jobs()
+        queue.revive_overdue_jobs()
         mailbox.deliver()
         raise JobFailed("Too late.")
 
@@ -215,7 +215,7 @@ def test_a_job_that_could_never_run_is_refused_when_declared(option):
 
 @pytest.mark.django_db(transaction=True)
 def test_in_a_thread_the_lease_is_renewed_while_the_job_runs(monkeypatch):
-    monkeypatch.setattr(_worker, "LEASE_SECONDS", 0.15)
+    monkeypatch.setattr(worker, "LEASE_SECONDS", 0.15)
 
     def wait_for_renewal():
         first = Job.objects.get().overdue_at
@@ -226,7 +226,7 @@ def test_in_a_thread_the_lease_is_renewed_while_the_job_runs(monkeypatch):
         raise JobFailed("The lease was never renewed.")
 
     troubles.append(wait_for_renewal)
-    started = _queue.start(build.using("May"), _runners.in_thread)
+    started = queue.start(build.using("May"), runners.in_thread)
     while not started.is_finished:
         time.sleep(0.02)
         started.refresh_from_db()
@@ -243,7 +243,7 @@ from django.conf import settings
 apps = ["django.contrib.auth", "django.contrib.contenttypes", "mcp_endpoint"]
 settings.configure(INSTALLED_APPS=apps, SECRET_KEY="x")
 django.setup()
-from mcp_endpoint.jobs._runners import default_runner
+from mcp_endpoint.jobs.runners import default_runner
 print(default_runner().__name__)
 del sys.modules["celery"]
 print(default_runner().__name__)

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 from rest_framework.test import APIRequestFactory, force_authenticate
 
-from mcp_endpoint.jobs import JobFailed, Pending, RetryJob, _queue, _runners
+from mcp_endpoint.jobs import JobFailed, Pending, RetryJob, queue, runners
 from mcp_endpoint.models import Job
 from tests.mcp_endpoint.jobs.reports import ReportView, build, troubles
 
@@ -72,15 +72,15 @@ def test_the_fallback_is_served_once_the_job_is_slow_or_in_trouble(mailbox, trou
 
 def test_a_dead_broker_is_reported_by_the_first_request(mailbox, monkeypatch):
     def refuse(*message):
-        raise _runners.RunnerUnreachable
+        raise runners.RunnerUnreachable
 
-    monkeypatch.setitem(_runners.RUNNERS, "celery", refuse)
+    monkeypatch.setitem(runners.RUNNERS, "celery", refuse)
 
     response = get()
 
-    assert (response.status_code, response.data["detail"]) == (503, _queue.NO_BROKER)
+    assert (response.status_code, response.data["detail"]) == (503, queue.NO_BROKER)
     let_pass(seconds=int(response["Retry-After"]))
-    monkeypatch.setitem(_runners.RUNNERS, "celery", mailbox)
+    monkeypatch.setitem(runners.RUNNERS, "celery", mailbox)
     assert get().status_code == 202
 
 

@@ -6,10 +6,11 @@ from queue import Queue
 import pytest
 from django.utils import timezone, translation
 
-from mcp_endpoint import _audit
-from mcp_endpoint._view import mcp_view
-from mcp_endpoint.jobs import Pending, _waiting
+from mcp_endpoint.audit import entries
+from mcp_endpoint.jobs import Pending
 from mcp_endpoint.oauth.tokens import issue_token
+from mcp_endpoint.protocol import waiting
+from mcp_endpoint.transports.http.view import mcp_view
 from tests.mcp_endpoint.conftest import READ, rpc
 from tests.mcp_endpoint.jobs.reports import build
 
@@ -60,10 +61,10 @@ def test_the_view_is_asked_again_in_the_requests_time_zone_and_language(post, ma
 
 def test_a_response_that_is_dropped_unread_ends_its_call(rf, owner, monkeypatch):
     recorded = Queue()
-    monkeypatch.setattr(_audit, "record", recorded.put)
+    monkeypatch.setattr(entries, "record", recorded.put)
     headers = {"Authorization": f"Bearer {issue_token(owner)}", "Accept": STREAM}
     response = mcp_view(rf.post("/mcp", CALL, "application/json", headers=headers))
-    assert len(_waiting._room._waiters) == 1
+    assert len(waiting._room._waiters) == 1
     del response
     assert recorded.get(timeout=30).target == "locale"
-    assert not _waiting._room._waiters
+    assert not waiting._room._waiters

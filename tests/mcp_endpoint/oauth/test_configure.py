@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from mcp_endpoint import configure
-from mcp_endpoint.oauth._checks import check_deployment, check_setup
+from mcp_endpoint.oauth.checks import check_deployment, check_setup
 
 
 def configured(**settings):

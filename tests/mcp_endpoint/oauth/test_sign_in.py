@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.test import Client, RequestFactory
 from django.utils import timezone
 
-from mcp_endpoint.oauth._addresses import client_address
+from mcp_endpoint.oauth.provider.addresses import client_address
 
 SIGN_IN = "/oauth/sign-in/"
 

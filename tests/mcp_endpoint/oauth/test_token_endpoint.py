@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken
 
-from mcp_endpoint.oauth._validator import Validator
+from mcp_endpoint.oauth.provider.validator import Validator
 from mcp_endpoint.oauth.tokens import issue_token
 from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL
 

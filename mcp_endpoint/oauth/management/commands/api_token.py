@@ -1,4 +1,4 @@
-from mcp_endpoint.oauth.management._token_command import TokenCommand
+from mcp_endpoint.oauth.management.token_command import TokenCommand
 
 
 class Command(TokenCommand):

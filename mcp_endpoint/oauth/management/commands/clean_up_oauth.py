@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from mcp_endpoint.oauth._cleanup import clean_up
+from mcp_endpoint.oauth.cleanup import clean_up
 
 
 class Command(BaseCommand):

@@ -1,0 +1,35 @@
+import re
+from typing import Any
+
+from config.settings.base import DATA_DIR, PUBLIC_URL, REDIS_URL
+from config.settings.environment import origin, read
+from config.settings.esa import ESA_API_TOKEN, ESA_WEBHOOK_SECRET
+
+
+def _rate(value: str) -> str | None:
+    if value.lower() == "off":
+        return None
+    if not re.fullmatch(r"[1-9][0-9]*/(s|sec|second|m|min|minute|h|hour|d|day)", value):
+        raise ValueError(value)
+    return value
+
+
+def _origins(value: str) -> list[str]:
+    return [origin(each) for each in value.replace(",", " ").split()]
+
+
+MCP_ENDPOINT: dict[str, Any] = {
+    "NAME": "inventory",
+    "TITLE": "Inventory",
+    "VERSION": "0.1.0",
+    "PUBLIC_URL": PUBLIC_URL,
+    "ALLOWED_ORIGINS": read(
+        "MCP_ALLOWED_ORIGINS", "", _origins, "like https://app.example.com,http://localhost:6274"
+    ),
+    "SECRETS": [ESA_API_TOKEN, ESA_WEBHOOK_SECRET],
+    "RATE_LIMIT": read(
+        "MCP_RATE_LIMIT", "600/min", _rate, "like 600/min (or sec, hour, day), or off"
+    ),
+    "RATE_LIMIT_STORE": REDIS_URL or DATA_DIR / "rate-counters.sqlite3",
+    "MAX_WAITERS": 64,
+}

@@ -1,0 +1,1 @@
+"""An item's list, form and page."""

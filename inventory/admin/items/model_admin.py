@@ -1,0 +1,125 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, SEARCH_VAR
+from django.db.models import Case, F, QuerySet, When
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from inventory import ledger
+from inventory.admin.base.deleting import KeepsHistory
+from inventory.admin.base.filters import (
+    CategoryFilter,
+    StockedInFilter,
+    StockLevelFilter,
+    SupplierFilter,
+)
+from inventory.admin.base.lists import LargeTableAdmin, SearchesItems, rows_in_reach
+from inventory.admin.base.writing import write_once
+from inventory.admin.items.form import EditedMeanwhile, ItemForm
+from inventory.admin.items.overview import overview
+from inventory.admin.urls import pages
+from inventory.admin.views.stock_forms import TASKS, task_actions
+from inventory.admin.widgets.display import flag, number, number_column
+from inventory.models import Item, lookup_key
+from inventory.search import matching, search
+
+_RANKED = 10
+
+
+@admin.register(Item)
+class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
+    list_display = (
+        *("sku_", "name_", "category", "on_hand_", "available", "on_order_", "reorder_point_"),
+        "unit",
+    )
+    list_display_links = ("sku_", "name_")
+    list_filter = (StockLevelFilter, CategoryFilter, SupplierFilter, StockedInFilter, "active")
+    search_fields = ("name",)
+    ordering = ("sku_key",)
+    actions = task_actions("item", *TASKS)
+    form = ItemForm
+    fieldsets = (
+        (_("Details"), {"fields": ("sku", "name", "category", "unit", "pack_size", "active")}),
+        (_("Ways to find it"), {"fields": ("barcode_list", "alias_list")}),
+        (_("Buying"), {"fields": ("supplier", "unit_cost", "reorder_point", "reorder_quantity")}),
+        (_("More about it"), {"fields": ("notes", "esa_url")}),
+    )
+    change_form_template = "admin/inventory/item.html"
+    change_list_template = "admin/inventory/item_list.html"
+    instead_of_deleting = _("The stock history of %(name)s. Turn off “Active” instead.")
+
+    on_hand_ = number_column("on_hand", _("on hand"))
+    on_order_ = number_column("on_order", _("on order"))
+    reorder_point_ = number_column("reorder_point", _("reorder point"))
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*pages(self.admin_site), *super().get_urls()]
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        best = [lookup_key(row["sku"]) for row in search(search_term, limit=_RANKED).rows]
+        if ORDER_VAR in request.GET or not best:
+            return matching(queryset, search_term), False
+        # A common word need not find every match, unless a filter or an action is to see them.
+        if request.method == "GET" and request.GET.keys() <= {SEARCH_VAR, PAGE_VAR}:
+            ids = Item.objects.values("pk")
+            oldest = matching(ids, search_term, limit=rows_in_reach(request) + 1)
+            found = queryset.filter(pk__in=oldest.union(ids.filter(sku_key__in=best)))
+        else:
+            found = matching(queryset, search_term)
+        ranks = [When(sku_key=key, then=rank) for rank, key in enumerate(best)]
+        return found.order_by(Case(*ranks, default=_RANKED), "id"), False
+
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except (ledger.LedgerError, EditedMeanwhile) as refusal:
+            # All is rolled back; the second pass shows the form with the refusal on it.
+            request.item_refusal = refusal
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, *args, **kwargs)  # A new class on every call.
+        form.refusal = getattr(request, "item_refusal", None)
+        return form
+
+    def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
+        def save() -> int:
+            saved = form.write(create=not change)
+            for warning in saved.warnings:
+                messages.warning(request, warning)
+            return saved.item.pk
+
+        obj.pk, _replayed = write_once(request, save)
+        obj._state.adding = False
+        obj.refresh_from_db()
+
+    def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
+        if kwargs["obj"] and request.method == "GET":
+            context |= overview(kwargs["obj"], request.user)
+        return super().render_change_form(request, context, **kwargs)
+
+    @admin.display(description=_("SKU"), ordering="sku_key")
+    def sku_(self, item: Item) -> str:
+        return item.sku
+
+    @admin.display(description=_("name"), ordering="name_key")
+    def name_(self, item: Item) -> str:
+        return format_html("{} {}", item.name, "" if item.active else flag(_("inactive")))
+
+    @admin.display(description=_("available"), ordering=F("sellable") - F("reserved"))
+    def available(self, item: Item) -> str:
+        low = flag(_("reorder")) if item.needs_reorder else ""
+        return format_html('{} <span class="number">{}</span>', low, number(item.available))
+
+    @admin.display(description=_("Barcodes"))
+    def barcode_list(self, item: Item) -> str:
+        return "\n".join(item.barcode_list)
+
+    @admin.display(description=_("Aliases"))
+    def alias_list(self, item: Item) -> str:
+        return "\n".join(item.alias_list)

@@ -1,0 +1,53 @@
+"""What an item's page shows above its form."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Sum
+from django.db.models.functions import TruncDate
+from django.utils.translation import gettext as _
+
+from inventory.admin.base.lists import PAGE_SIZE
+from inventory.admin.widgets.charts import Series, daily_chart, last_days
+from inventory.models import Hold, Item
+from inventory.reports.selection import start_of
+
+CHART_DAYS = 60
+_MOVEMENTS = 10
+
+
+def overview(item: Item, user: Any) -> dict[str, Any]:
+    context: dict[str, Any] = {"title": item.name, "subtitle": None, "overview": True}
+    # A bulk write skips the field's validator, and only a web address may become a link.
+    if item.esa_url.lower().startswith(("https://", "http://")):
+        context["esa_url"] = item.esa_url
+    if user.has_perm("inventory.view_balance"):
+        balances = item.balances.filter(quantity__gt=0).select_related("location")
+        context["balances"] = balances.order_by("location__code_key", "expires_on")[:PAGE_SIZE]
+    if user.has_perm("inventory.view_hold"):
+        context["holds"] = item.holds.filter(status=Hold.Status.OPEN).order_by("id")[:PAGE_SIZE]
+    if user.has_perm("inventory.view_movement"):
+        movements = item.movements.select_related("location", "user", "change")
+        context["movements"] = movements.order_by("-at", "-id")[:_MOVEMENTS]
+        days = last_days(CHART_DAYS)
+        point = item.reorder_point
+        context["chart"] = daily_chart(
+            _("Stock over time"),
+            days,
+            [Series(_("On hand at the end of the day"), "in", closing_stock(item, days))],
+            gap=0,
+            threshold=None if point is None else (_("Reorder point"), point),
+        )
+    return context
+
+
+def closing_stock(item: Item, days: list[date]) -> dict[date, Decimal]:
+    """Worked back from today's total, so that older movements need not be read."""
+    recent = item.movements.filter(at__gte=start_of(days[0]))
+    moved = dict(recent.values_list(TruncDate("at")).annotate(Sum("quantity")).order_by())
+    level, closing = item.on_hand, {}
+    for day in reversed(days):
+        closing[day] = level
+        level -= moved.get(day, 0)
+    return closing

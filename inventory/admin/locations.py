@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from inventory.admin.base.deleting import KeepsHistory
+from inventory.admin.base.lists import PAGE_SIZE, LargeTableAdmin
+from inventory.admin.views.stock_forms import task_actions
+from inventory.admin.widgets.pickers import location_label
+from inventory.models import Location, lookup_key
+
+
+@admin.register(Location)
+class LocationAdmin(KeepsHistory, LargeTableAdmin):
+    list_display = ("code", "name", "sellable")
+    list_filter = ("sellable",)
+    search_fields = ("code_key", "name_key")
+    actions = task_actions("location", "count")
+    change_form_template = "admin/inventory/location.html"
+    instead_of_deleting = _("The stock history of %(name)s. You can rename it instead.")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        return super().get_search_results(request, queryset, lookup_key(search_term))
+
+    def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
+        location = kwargs["obj"]
+        if location and request.method == "GET" and request.user.has_perm("inventory.view_balance"):
+            context |= {"title": location_label(location), "subtitle": None}
+            stock = location.balances.filter(quantity__gt=0).select_related("item")
+            balances = list(stock.order_by("item_id", "lot")[: PAGE_SIZE + 1])
+            context |= {"balances": balances[:PAGE_SIZE], "more": len(balances) > PAGE_SIZE}
+        return super().render_change_form(request, context, **kwargs)

@@ -1,0 +1,20 @@
+"""The links in every page's header, in place of a side bar that would crowd out columns."""
+
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from inventory.admin.views.reports import PERMISSIONS
+from inventory.models import Balance, Change, Hold, Item, Location, Movement
+
+
+def lists_for(user: Any) -> list[tuple[Any, str]]:
+    links = [
+        (meta.verbose_name_plural, reverse(f"admin:inventory_{meta.model_name}_changelist"))
+        for meta in (model._meta for model in (Item, Location, Balance, Hold, Movement, Change))
+        if user.has_perm(f"inventory.view_{meta.model_name}")
+    ]
+    if user.has_perms(PERMISSIONS):
+        links.append((_("Reports"), reverse("admin:inventory_report", args=["reorder"])))
+    return links

@@ -1,0 +1,1 @@
+"""What the API's resources share: base views, fields, filters, paging and JSON."""

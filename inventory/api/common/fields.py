@@ -1,0 +1,84 @@
+"""The kinds of value that the API takes and gives."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from inventory.api.common.json import to_number
+from inventory.limits import DAY_VALIDATORS
+from inventory.models import to_quantity
+
+MAX_ID = 2**63 - 1
+MAX_NAME_LENGTH = 255
+
+
+@extend_schema_field(OpenApiTypes.NUMBER)
+class Quantity(serializers.Field):
+    def to_internal_value(self, data: Any) -> Decimal:
+        return to_quantity(data)
+
+    def to_representation(self, value: Decimal) -> int | float:
+        return to_number(value)
+
+
+class Day(serializers.DateField):
+    default_validators = DAY_VALIDATORS
+
+
+class Moment(serializers.DateTimeField):
+    def to_representation(self, value: datetime) -> Any:
+        return super().to_representation(value.replace(microsecond=0))
+
+
+class Id(serializers.IntegerField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
+
+
+class OneOf(serializers.ChoiceField):
+    def __init__(self, choices: Sequence[str]) -> None:
+        problem = f"Use one of: {', '.join(choices)}."
+        super().__init__(choices, error_messages={"invalid_choice": problem})
+
+
+class OptionalText(serializers.CharField):
+    def __init__(self, max_length: int = MAX_NAME_LENGTH, **kwargs: Any) -> None:
+        super().__init__(max_length=max_length, required=False, allow_blank=True, **kwargs)
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    """A misspelt filter or field would otherwise be ignored without a word."""
+    if unknown := [name[:60] for name in given if name not in known][:20]:
+        problem = f"This is not an argument. The known ones are: {', '.join(known) or 'none'}."
+        raise serializers.ValidationError({name: [problem] for name in unknown})
+
+
+class Input(serializers.Serializer):
+    # No docstring: the OpenAPI schema would show it for every subclass.
+    # An unknown field is an error, and null is the same as left out unless the field takes null.
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            refuse_unknown(data, self.fields)
+            data = {k: v for k, v in data.items() if v is not None or self.fields[k].allow_null}
+        return super().to_internal_value(data)
+
+
+class Sparse(serializers.Serializer):
+    # Leaves out the fields in `only_if_set` when they are empty, as most rows' are.
+    only_if_set: tuple[str, ...] = ()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        row = super().to_representation(instance)
+        return {key: value for key, value in row.items() if value or key not in self.only_if_set}
+
+
+def validated(serializer_class: type[Input], data: Any, **options: Any) -> dict[str, Any]:
+    serializer = serializer_class(data=data, **options)
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

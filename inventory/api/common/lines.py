@@ -1,0 +1,55 @@
+"""The lines of a change or a hold."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+from rest_framework import serializers
+
+from inventory import ledger
+from inventory.api.common.fields import Input
+from inventory.api.common.views import errors_of
+
+MAX_LINES = 1000
+# A person reads a tool's preview whole.
+MAX_TOOL_LINES = 50
+
+
+class Lines(serializers.ListField):
+    def __init__(self, line: serializers.Serializer, most: int, **kwargs: Any) -> None:
+        super().__init__(child=line, max_length=most, **kwargs)
+
+    def to_internal_value(self, data: Any) -> Any:
+        # DRF would check every line before it counted them.
+        if isinstance(data, list) and len(data) > (self.max_length or 0):
+            problem = f"Send at most {self.max_length} lines, not {len(data)}: split this change."
+            raise serializers.ValidationError(problem)
+        return super().to_internal_value(data)
+
+
+def run_lines(serializer_class: type[Input], data: Any, operation: Callable[..., Any]) -> Any:
+    """`operation(**values)`. If some lines are malformed, the rest are tried and rolled back, so
+    that one answer also names those that the ledger refuses."""
+    serializer = serializer_class(data=data)
+    if serializer.is_valid():
+        return operation(**serializer.validated_data)
+    errors: Any = serializer.errors
+    if isinstance(malformed := errors.get("lines"), dict):
+        numbers = [number for number in range(len(data["lines"])) if number not in malformed]
+        sound = {name: value for name, value in data.items() if name not in errors}
+        rest = serializer_class(data={**sound, "lines": [data["lines"][n] for n in numbers]})
+        if numbers and rest.is_valid():
+            refused = _refused_lines(operation, rest.validated_data)
+            found = malformed | {numbers[at]: problems for at, problems in refused.items()}
+            errors["lines"] = dict(sorted(found.items()))
+    raise serializers.ValidationError(errors)
+
+
+def _refused_lines(operation: Callable[..., Any], values: dict[str, Any]) -> dict[int, Any]:
+    try:
+        with transaction.atomic():
+            operation(**values)
+            transaction.set_rollback(True)
+    except ledger.LedgerError as error:
+        return errors_of(error).get("lines", {})
+    return {}

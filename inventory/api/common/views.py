@@ -1,0 +1,132 @@
+"""What all stock views share: who may call them, as whom they write, and how they refuse."""
+
+import logging
+from collections.abc import Collection
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.db import InterfaceError, OperationalError
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import exceptions
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+from rest_framework.viewsets import GenericViewSet
+
+from inventory import ledger
+from inventory.api.common.fields import refuse_unknown
+from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
+from inventory.models import Via
+from inventory.reports import ReportError
+from mcp_endpoint import IdempotentMixin, current_call, scope_allows
+
+logger = logging.getLogger(__name__)
+
+READ, WRITE = "inventory:read", "inventory:write"
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    location=OpenApiParameter.HEADER,
+    description="A repeat with the same key gets the first answer, and changes nothing.",
+)
+
+
+class HasPermissionAndScope(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not request.user.is_authenticated:
+            return False
+        scope = READ if request.method in SAFE_METHODS else WRITE
+        token: Any = request.auth
+        if token is not None and not scope_allows(token.scope.split(), scope):
+            self.message = f"This token lacks the scope {scope}. Get one that has it."
+            return False
+        permission = f"inventory.{view.get_required_permission()}"
+        self.message = f"You lack the permission {permission}. Ask an administrator for it."
+        return request.user.has_perm(permission)
+
+
+class DatabaseAway(exceptions.APIException):
+    status_code = 503
+    default_code = "database_away"
+    default_detail = (
+        "The database is busy or out of reach. Send the request again in a moment; "
+        "with the same Idempotency-Key, a write is never applied twice."
+    )
+    wait = 1  # DRF sends this as Retry-After.
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+    default_code = "too_large"
+    default_detail = (
+        f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes. Send it in smaller parts."
+    )
+
+
+class StockView(APIView):
+    # No docstrings on base classes: the OpenAPI schema would show them.
+    permission_classes = [HasPermissionAndScope]
+    # DRF's answer to OPTIONS would pass a list's rows off as what POST takes.
+    metadata_class = None
+    required_permission: str
+    query_arguments: Collection[str] = ()
+
+    def get_required_permission(self) -> str:
+        return self.required_permission
+
+    def get_query_arguments(self) -> Collection[str]:
+        return self.query_arguments
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        refuse_unknown(request.query_params, self.get_query_arguments())
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, ledger.NotFound):
+            exc = exceptions.NotFound(errors_of(exc))
+        elif isinstance(exc, ledger.LedgerError):
+            exc = exceptions.ValidationError(errors_of(exc))
+        elif isinstance(exc, ReportError):
+            exc = exceptions.ValidationError({name: [why] for name, why in exc.problems.items()})
+        elif isinstance(exc, RequestDataTooBig):
+            exc = TooLarge()
+        # The endpoint tells a time limit or a forbidden write from an outage by itself.
+        elif isinstance(exc, OperationalError | InterfaceError) and not current_call(self.request):
+            logger.error("The database is busy or out of reach", exc_info=exc)
+            exc = DatabaseAway()
+        return super().handle_exception(exc)
+
+
+class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
+    filter_backends = [DjangoFilterBackend]
+    filterset_class: Any
+    pagination_class = Pagination
+    #: For the actions that need other than `required_permission`.
+    action_permissions: dict[str, str] = {}
+
+    def get_required_permission(self) -> str:
+        return self.action_permissions.get(self.action, self.required_permission)
+
+    def get_query_arguments(self) -> Collection[str]:
+        if self.action == "list":
+            return [*self.filterset_class.base_filters, *PAGE_ARGUMENTS]
+        return super().get_query_arguments()
+
+    def get_actor(self) -> ledger.Actor:
+        if call := current_call(self.request):
+            return ledger.Actor(self.request.user, Via.MCP, call.client_name or call.host_name)
+        application = getattr(self.request.auth, "application", None)
+        return ledger.Actor(self.request.user, Via.REST, application.name if application else "")
+
+
+def errors_of(error: ledger.LedgerError) -> dict[str, Any]:
+    """In the shape of a serializer's errors."""
+    errors: dict[str, Any] = {}
+    for problem in error.problems:
+        place = errors
+        if problem.line is not None:
+            place = errors.setdefault("lines", {}).setdefault(problem.line, {})
+        place.setdefault(problem.field or "non_field_errors", []).append(problem.message)
+    return errors

@@ -1,0 +1,95 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import django_filters as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from inventory import ledger
+from inventory.api.common.fields import Day, Id, Input, OneOf, OptionalText, Quantity, Sparse
+from inventory.api.common.filters import ItemFilter, KeyFilter, OneOfFilter
+from inventory.api.common.lines import MAX_LINES, MAX_TOOL_LINES, Lines, run_lines
+from inventory.api.common.views import IDEMPOTENCY_KEY, StockViewSet
+from inventory.models import Hold
+from mcp_endpoint import current_call
+
+
+class HoldSerializer(Sparse):
+    only_if_set = ("fulfilled", "overdue")
+
+    hold_id = serializers.IntegerField(source="pk")
+    kind = serializers.ChoiceField(Hold.Kind.values)
+    quantity = Quantity(help_text="What is still to leave or arrive.")
+    fulfilled = Quantity(required=False)
+    reference = serializers.CharField()
+    due_on = Day(allow_null=True)
+    overdue = serializers.BooleanField(required=False)
+
+
+class ItemHoldSerializer(HoldSerializer):
+    sku = serializers.CharField(source="item.sku")
+    name = serializers.CharField(source="item.name")
+    unit = serializers.CharField(source="item.unit")
+    status = serializers.ChoiceField(Hold.Status.values)
+
+
+class HoldLineInput(Input):
+    sku = OptionalText()
+    quantity = Quantity(
+        required=False, help_text="update: the new amount. release: leave out for all."
+    )
+    hold_id = Id(required=False, help_text="For update and release.")
+
+
+class HoldInput(Input):
+    action = OneOf(ledger.HOLD_ACTIONS)
+    lines = Lines(HoldLineInput(), MAX_LINES, required=False)
+    reference = OptionalText(100, help_text="Order or purchase order number.")
+    due_on = Day(required=False, help_text="After this it is flagged overdue; it never lapses.")
+
+
+class ToolHoldInput(HoldInput):
+    lines = Lines(HoldLineInput(), MAX_TOOL_LINES, required=False)
+
+
+class HoldResult(serializers.Serializer):
+    action = serializers.ChoiceField(ledger.HOLD_ACTIONS)
+    warnings = serializers.ListField(child=serializers.CharField())
+    holds = ItemHoldSerializer(many=True)
+
+
+class HoldFilters(filters.FilterSet):
+    sku = ItemFilter("item")
+    reference = KeyFilter("reference_key")
+    kind = OneOfFilter(Hold.Kind.values)
+    status = OneOfFilter(Hold.Status.values)
+
+
+class HoldViewSet(ListModelMixin, StockViewSet):
+    """Stock that is reserved or expected, newest first."""
+
+    queryset = Hold.objects.select_related("item").order_by("-id")
+    serializer_class = ItemHoldSerializer
+    filterset_class = HoldFilters
+    required_permission = "view_hold"
+
+    def get_required_permission(self) -> str:
+        if self.action != "create":
+            return super().get_required_permission()
+        data = self.request.data
+        edits = isinstance(data, Mapping) and data.get("action") in ("update", "release")
+        return "change_hold" if edits else "add_hold"
+
+    @extend_schema(parameters=[IDEMPOTENCY_KEY], request=HoldInput, responses={201: HoldResult})
+    def create(self, request: Request) -> Response:
+        """Reserve stock, expect a delivery, or update or release holds by id or `reference`."""
+        serializer_class = ToolHoldInput if current_call(request) else HoldInput
+        return Response(run_lines(serializer_class, request.data, self._hold), 201)
+
+    def _hold(self, action: str, lines: Iterable[dict[str, Any]] = (), **values: Any) -> Any:
+        given = [ledger.HoldLine(**line) for line in lines]
+        held = ledger.hold(action, given, self.get_actor(), **values)
+        return HoldResult({"action": action, **vars(held)}).data

@@ -1,0 +1,68 @@
+import django_filters as filters
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.mixins import ListModelMixin
+
+from inventory.api.common.fields import Moment, Quantity, Sparse
+from inventory.api.common.filters import (
+    DayFilter,
+    IdFilter,
+    ItemFilter,
+    KeyFilter,
+    LocationFilter,
+    OneOfFilter,
+    PeriodForm,
+    UserFilter,
+)
+from inventory.api.common.views import StockViewSet
+from inventory.models import Action, Movement, Via
+
+
+class MovementSerializer(Sparse):
+    only_if_set = ("client", "hold_id", "undoes", "undone_by")
+
+    at = Moment()
+    change_id = serializers.IntegerField()
+    action = serializers.ChoiceField(Action.values)
+    sku = serializers.CharField(source="item.sku")
+    name = serializers.CharField(source="item.name")
+    quantity = Quantity(help_text="Negative when stock left.")
+    unit = serializers.CharField(source="item.unit")
+    location = serializers.CharField(source="location.code")
+    lot = serializers.CharField()
+    after = Quantity(help_text="The balance of this location and lot afterwards.")
+    user = serializers.CharField(source="user.username", allow_null=True)
+    via = serializers.ChoiceField(Via.values, source="change.via")
+    client = serializers.CharField(source="change.client", required=False)
+    reason = serializers.CharField(source="change.reason")
+    reference = serializers.CharField(source="change.reference")
+    hold_id = serializers.IntegerField(required=False)
+    undoes = serializers.IntegerField(source="change.undoes_id", required=False)
+    undone_by = serializers.IntegerField(source="change.undone_by.pk", required=False)
+
+
+class MovementFilters(filters.FilterSet):
+    sku = ItemFilter("item", help_text="SKU, barcode or exact name.")
+    location = LocationFilter()
+    lot = KeyFilter("lot_key")
+    action = OneOfFilter(Action.values)
+    reference = KeyFilter("reference_key")
+    user = UserFilter(help_text="Username.")
+    change_id = IdFilter()
+    since = DayFilter("at", "gte")
+    until = DayFilter("at", "lt")
+
+    class Meta:
+        form = PeriodForm
+
+
+@extend_schema_view(list=extend_schema(responses=MovementSerializer))
+class MovementViewSet(ListModelMixin, StockViewSet):
+    """Every rise and fall of a balance, newest first."""
+
+    queryset = Movement.objects.select_related(
+        "item", "location", "user", "change__undone_by"
+    ).order_by("-at", "-id")
+    serializer_class = MovementSerializer
+    filterset_class = MovementFilters
+    required_permission = "view_movement"

@@ -1,0 +1,36 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from inventory.api.common.fields import Moment, Quantity
+from inventory.api.common.views import StockView
+from inventory.summary import summary
+
+
+class LargeLocation(serializers.Serializer):
+    location = serializers.CharField()
+    name = serializers.CharField()
+    quantity = Quantity()
+
+
+class SummarySerializer(serializers.Serializer):
+    as_of = Moment()
+    items = serializers.IntegerField()
+    active_items = serializers.IntegerField()
+    items_in_stock = serializers.IntegerField()
+    units = Quantity()
+    value = Quantity(help_text="At current unit costs.")
+    uncosted_items = serializers.IntegerField(help_text="In stock, and adding nothing to `value`.")
+    need_reordering = serializers.IntegerField(source="reorder_items")
+    largest_locations = LargeLocation(many=True)
+
+
+class SummaryView(StockView):
+    """The whole inventory in a few figures, exact as of the last committed change."""
+
+    required_permission = "view_balance"
+
+    @extend_schema(responses=SummarySerializer)
+    def get(self, request: Request) -> Response:
+        return Response(SummarySerializer(summary()).data)

@@ -1,0 +1,1 @@
+"""The operations that move stock: lines, whole files of counts, and undo."""

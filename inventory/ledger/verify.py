@@ -1,0 +1,51 @@
+"""Checking what the ledger keeps against what it follows from."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from django.db import connection
+
+from inventory.models import Item, Location, format_quantity
+from inventory.models.quantity import from_scaled
+
+# One statement each, so that each sees one moment and writers may carry on meanwhile.
+_BALANCES = """
+    SELECT item_id, location_id, lot, SUM(kept), SUM(moved) FROM (
+        SELECT item_id, location_id, lot, quantity AS kept, 0 AS moved FROM inventory_balance
+        UNION ALL SELECT item_id, location_id, lot, 0, quantity FROM inventory_movement
+    ) AS both_sides GROUP BY item_id, location_id, lot HAVING SUM(kept) <> SUM(moved)
+"""
+_TOTAL = """
+    SELECT sku, {total}, COALESCE(parts.total, 0) FROM inventory_item
+    LEFT JOIN (SELECT item_id, SUM(quantity) AS total FROM {source} GROUP BY item_id) AS parts
+    ON parts.item_id = inventory_item.id WHERE {total} <> COALESCE(parts.total, 0)
+"""
+_SOURCES = {
+    "on_hand": "inventory_balance",
+    "sellable": "inventory_balance"
+    " WHERE location_id IN (SELECT id FROM inventory_location WHERE sellable)",
+    "reserved": "inventory_hold WHERE status = 'open' AND kind = 'reserved'",
+    "on_order": "inventory_hold WHERE status = 'open' AND kind = 'expected'",
+}
+
+
+def discrepancies() -> Iterator[str]:
+    """A line for each balance that is not its movements' sum, and each item total that is off."""
+    for item_id, location_id, lot, kept, moved in _rows(_BALANCES):
+        place = f"{Item.objects.get(pk=item_id).sku} in {Location.objects.get(pk=location_id)}"
+        place += f", lot {lot}" if lot else ""
+        yield f"{place}: the balance is {_show(kept)}, but its movements add up to {_show(moved)}."
+    for total, source in _SOURCES.items():
+        for sku, kept, added in _rows(_TOTAL.format(total=total, source=source)):
+            yield f"{sku}: {total} is {_show(kept)}, but its parts add up to {_show(added)}."
+
+
+def _rows(sql: str) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return cursor.fetchall()
+
+
+def _show(stored: int | Decimal) -> str:
+    return format_quantity(from_scaled(int(stored)))

@@ -1,0 +1,1 @@
+"""One cell's text, number or date, as people write it."""

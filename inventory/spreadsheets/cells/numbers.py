@@ -1,0 +1,144 @@
+"""Numbers as people write them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from inventory.models import MAX_QUANTITY, format_quantity
+from inventory.spreadsheets.cells.text import narrow, read_text
+from inventory.spreadsheets.problems import Unreadable, shown
+
+_STEP = Decimal("0.0001")
+_FLOAT_NOISE = Decimal("1e-9")
+# A backslash is the yen sign in cp932.
+_CURRENCY = re.compile(r"^([$€£¥\\]|USD|EUR|GBP|JPY) ?| ?([$€£円]|USD|EUR|GBP|JPY)$")
+_SAME_CURRENCY = {"\\": "¥", "円": "¥", "JPY": "¥", "USD": "$", "EUR": "€", "GBP": "£"}
+_WITH_UNIT = re.compile(r"([\d., ']{0,30}\d) ?([^\d.,]+)")
+EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|[1-9]\d?(?:{thousands}\d\d)+{thousands}\d{{3}}"
+    )
+    return re.compile(
+        rf"([+-]?)(?={decimal}?\d)({grouped}|\d*)(?:{decimal}(\d*))?([Ee][+-]?\d{{1,3}})?", re.ASCII
+    )
+
+
+_PATTERNS = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
+
+
+def _readings(text: str) -> dict[str, Decimal]:
+    """What the text is worth under each decimal mark that it allows."""
+    readings = {}
+    for mark, pattern in _PATTERNS.items():
+        if found := pattern.fullmatch(text):
+            sign, whole, fraction, exponent = found.groups("")
+            readings[mark] = Decimal(f"{sign}0{re.sub(r'[^0-9]', '', whole)}.{fraction}0{exponent}")
+    return readings
+
+
+def _bare(cell: str) -> str:
+    text = _CURRENCY.sub("", narrow(read_text(cell)))
+    return found[1] if (found := _WITH_UNIT.fullmatch(text)) else text
+
+
+def marks_shown(cells: Iterable[Any]) -> set[str]:
+    """The decimal marks that these cells prove: 12.5 and 1,234,567 a point, 12,5 a comma."""
+    marks: set[str] = set()
+    for cell in cells:
+        if isinstance(cell, str) and not cell.isdigit():
+            with suppress(Unreadable):
+                if len(readings := _readings(_bare(cell))) == 1:
+                    marks.update(readings)
+                elif currency(cell) in ("¥", "£"):
+                    marks.add("point")
+    return marks
+
+
+def currency(cell: Any) -> str:
+    found = _CURRENCY.search(narrow(cell.strip())) if isinstance(cell, str) else None
+    sign = (found[1] or found[2]) if found else ""
+    return _SAME_CURRENCY.get(sign, sign)
+
+
+def without_unit(cell: Any, unit: str) -> Any:
+    """Where the row's unit is kg, "12 kg" is 12; "3 cases" stays as it is, and is refused."""
+    if not unit or not isinstance(cell, str) or cell[-1:].isdigit():
+        return cell
+    found = _WITH_UNIT.fullmatch(narrow(cell.strip()))
+    return found[1] if found and found[2].casefold() == narrow(unit).casefold() else cell
+
+
+class NumberReader:
+    """Reads the numbers of one file, which has one decimal mark."""
+
+    def __init__(self, *, stated: str, shown: set[str], comma_separated: bool) -> None:
+        self._stated = stated
+        self._mark = next(iter(shown)) if len(shown) == 1 else ""
+        # Where the comma is the decimal mark, spreadsheets separate cells with semicolons.
+        self._point_is_decimal = comma_separated and not shown
+        self.assumed_point = ""
+        self.rounded_cost = False
+
+    def quantity(self, cell: Any) -> Decimal | None:
+        value = self._read(cell, money=False)
+        if value is None or value == (rounded := _round(value)):
+            return value
+        if abs(value - rounded) > _FLOAT_NOISE:
+            raise Unreadable(_("“%s” has more than 4 decimal places. Round it.") % shown(cell))
+        return rounded
+
+    def cost(self, cell: Any) -> Decimal | None:
+        """Costs are often a division, so they are rounded where quantities are refused."""
+        value = self._read(cell, money=True)
+        if value is None or value == (rounded := _round(value)):
+            return value
+        self.rounded_cost |= abs(value - rounded) > _FLOAT_NOISE
+        return rounded
+
+    def _read(self, cell: Any, *, money: bool) -> Decimal | None:
+        if isinstance(cell, int | float):
+            value = Decimal(f"{cell:.15g}")
+        elif isinstance(cell, str) and cell.isascii() and cell.isdigit():
+            value = Decimal(cell)
+        elif text := narrow(read_text(cell)):
+            value = self._choose(_CURRENCY.sub("", text) if money else text, shown(cell))
+        else:
+            return None
+        if not value.is_finite() or value > MAX_QUANTITY:
+            message = _("“%s” is too large: a number has at most 11 digits before the point.")
+            raise Unreadable(message % shown(cell))
+        if value < -_FLOAT_NOISE:
+            raise Unreadable(_("“%s” is negative. Write 0 or more.") % shown(cell))
+        return value.copy_abs()
+
+    def _choose(self, text: str, cell: str) -> Decimal:
+        readings = _readings(text)
+        if not readings:
+            message = _("“%s” is not a number. Write the number alone, or leave the cell blank.")
+            raise Unreadable(message % cell)
+        if self._stated:
+            if self._stated not in readings:
+                message = _("“%s” does not have the decimal mark that you chose.")
+                raise Unreadable(message % cell, "decimal_mark")
+            return readings[self._stated]
+        if len(set(readings.values())) == 1:
+            return next(iter(readings.values()))
+        if self._mark:
+            return readings[self._mark]
+        if self._point_is_decimal and "." in text:
+            self.assumed_point = text
+            return readings["point"]
+        message = _("“%(value)s” could be %(low)s or %(high)s. Say which the decimal mark is.")
+        low, high = map(format_quantity, sorted(readings.values()))
+        raise Unreadable(message % {"value": cell, "low": low, "high": high}, "decimal_mark")
+
+
+def _round(value: Decimal) -> Decimal:
+    return value.quantize(_STEP, ROUND_HALF_UP)

@@ -1,0 +1,1 @@
+"""Compares a sheet with the database, reports what would change, and applies it."""

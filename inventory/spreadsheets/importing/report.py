@@ -1,0 +1,134 @@
+"""A plan in the words that the command prints and the admin shows."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from inventory.models import format_quantity
+from inventory.spreadsheets.importing.plan import Plan
+from inventory.spreadsheets.reading.fields import ITEM_FIELDS
+
+LISTED = 200
+
+
+@dataclass
+class Report:
+    """Plain data, so that it can be stored as JSON. Each list stops at `LISTED` rows."""
+
+    rows: int
+    columns: list[tuple[str, str]]  # Their header, our field.
+    ignored: list[str]
+    notes: list[str]
+    totals: dict[str, int]  # The full length of each of the next four lists.
+    new_locations: list[str]
+    new_items: list[tuple[str, str, str]]  # SKU, name, the other values.
+    edits: list[tuple[str, str, str, str]]  # SKU, field, old, new.
+    recounts: list[tuple[str, ...]]  # SKU, location, lot, before, after, difference, expiry.
+    # Differs if anything about the plan does, a balance's starting figure included.
+    digest: str
+    at: str
+    change_id: int | None = None
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not any(self.totals.values())
+
+
+def describe(plan: Plan) -> Report:
+    sheet = plan.sheet
+    return Report(
+        rows=sheet.rows,
+        columns=[(header, name) for name, header in sheet.headers.items()],
+        ignored=sheet.ignored,
+        notes=[*sheet.notes, *_cautions(plan)],
+        totals={
+            "new_locations": len(plan.new_locations),
+            "new_items": len(plan.new_items),
+            "edits": sum(1 for _edit in _edits(plan)),
+            "recounts": len(plan.recounts),
+        },
+        new_locations=[location.code for location in plan.new_locations[:LISTED]],
+        new_items=list(islice(_new_items(plan), LISTED)),
+        edits=list(islice(_edits(plan), LISTED)),
+        recounts=list(islice(_recounts(plan), LISTED)),
+        digest=_digest(plan),
+        at=plan.at.isoformat(),
+    )
+
+
+def _new_items(plan: Plan) -> Iterator[tuple[str, str, str]]:
+    for item in plan.new_items.values():
+        values = [(name, item.values[name]) for name in ITEM_FIELDS[1:] if name in item.values]
+        for name, labels in (("barcode", item.barcodes), ("aliases", item.aliases)):
+            values += [(name, text) for text, _row in labels.values()]
+        yield item.sku, item.values["name"], ", ".join(f"{n}: {_text(v)}" for n, v in values)
+
+
+def _edits(plan: Plan) -> Iterator[tuple[str, str, str, str]]:
+    for edit in plan.edits:
+        for name, (old, new) in edit.values.items():
+            yield edit.sku, name, _text(old), _text(new)
+        for name, labels in (("barcode", edit.barcodes), ("aliases", edit.aliases)):
+            if labels:
+                yield edit.sku, name, "", "+ " + "; ".join(labels.values())
+
+
+def _recounts(plan: Plan) -> Iterator[tuple[str, ...]]:
+    for count in plan.recounts:
+        expiry = _text(count.new_expiry)
+        if count.old_expiry and count.old_expiry != count.new_expiry:
+            expiry = f"{count.old_expiry} → {expiry}"
+        difference = count.after - count.before
+        yield (
+            plan.sheet.items[count.sku_key].sku,
+            count.location.code,
+            count.lot,
+            _text(count.before),
+            _text(count.after),
+            ("+" if difference > 0 else "") + _text(difference),
+            expiry,
+        )
+
+
+def _cautions(plan: Plan) -> list[str]:
+    messages = {
+        "beside_lots": _(
+            "Quantities that come on top of stock in the same place, since the file and the stock"
+            " do not both have a lot: %s."
+        ),
+        "below_reserved": _("Items that end up with less stock than is reserved: %s."),
+        "overwritten": _("Balances that moved after the export and are overwritten: %s."),
+        "unit_changed": _("Items in stock whose unit changes (nothing is converted): %s."),
+    }
+    return [message % plan.cautions[key] for key, message in messages.items() if plan.cautions[key]]
+
+
+def _digest(plan: Plan) -> str:
+    digest = hashlib.sha256()
+    for things in (
+        (location.code_key for location in plan.new_locations),
+        plan.new_items,
+        plan.edits,
+        (
+            f"{c.sku_key!r} {c.location.code_key!r} {c.lot!r} {c.before} {c.old_expiry}"
+            for c in plan.recounts
+        ),
+    ):
+        digest.update(b"\x00")
+        for thing in things:
+            digest.update(ascii(thing).encode())
+    return digest.hexdigest()
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Decimal):
+        return format_quantity(value)
+    if isinstance(value, bool | date):
+        return str(value).lower()
+    return value or ""

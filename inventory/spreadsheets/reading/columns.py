@@ -1,0 +1,112 @@
+"""Which row is the header, and which columns feed which field."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from inventory.spreadsheets.headers import FIELDS, LIST_FIELDS, MEANINGS, NUMBER_FIELDS, header_key
+from inventory.spreadsheets.options import HEADER_WITHIN_ROWS
+from inventory.spreadsheets.problems import Problem, Refused, shown
+
+Row = Sequence[Any]
+_NOT_JOINABLE = (*NUMBER_FIELDS, "expires_on", "active", "exported_at")
+
+
+class Mapping:
+    """The user's `Their header=field` rules, on top of the known headers."""
+
+    def __init__(self, rules: Sequence[str]) -> None:
+        self.rules: list[tuple[str, str]] = []
+        wrong = []
+        for rule in rules:
+            source, _equals, target = rule.replace("＝", "=").rpartition("=")
+            field = MEANINGS.get(header_key(target), ("", 0))[0]
+            if source.strip() and (field or not target.strip()):
+                self.rules.append((source.strip(), field))
+            else:
+                message = _(
+                    "“%(rule)s” is not a mapping. Write “Their header=field”, or “Their header=”"
+                    " to ignore a column. The fields are: %(fields)s."
+                )
+                wrong.append(message % {"rule": shown(rule), "fields": ", ".join(FIELDS)})
+        if wrong:
+            raise Refused(*(Problem(message, option="map") for message in wrong))
+        self._keys = {
+            header_key(part)
+            for source, _field in self.rules
+            for part in (source, *source.split("+"))
+        } - {""}
+
+    def find_header(self, rows: Sequence[Row]) -> tuple[int, int]:
+        """The index of the top row that names the most fields, and how many it names."""
+        scores = [self._score(row) for row in rows[:HEADER_WITHIN_ROWS]] or [0]
+        return scores.index(max(scores)), max(scores)
+
+    def _score(self, row: Row) -> int:
+        keys = {header_key(cell) for cell in row if isinstance(cell, str)}
+        return len({MEANINGS[key][0] for key in keys - self._keys if key in MEANINGS}) + len(
+            keys & self._keys
+        )
+
+    def assign(self, headers: Sequence[str], row: int) -> dict[str, list[int]]:
+        """For each field, the indexes of the columns that feed it."""
+        keys = [header_key(header) for header in headers]
+        listing = ", ".join(f"“{shown(header)}”" for header in headers if header)
+        wrong: list[str] = []
+        sources: dict[str, list[int]] = {}
+        mapped: dict[int, str] = {}
+        for source, field in self.rules:
+            found = _find(source, headers, keys)
+            if not found:
+                message = _("No column is called “%(header)s”. The headers are: %(headers)s.")
+                wrong.append(message % {"header": shown(source), "headers": listing})
+            mapped.update(dict.fromkeys(found, field))
+            if field and found:
+                sources.setdefault(field, []).extend(found)
+        for field, found in sources.items():
+            if field in _NOT_JOINABLE and len(found) > 1:
+                wrong.append(_("Only one column can be the %s.") % field)
+
+        claims: dict[str, dict[int, list[int]]] = {}
+        for index, key in enumerate(keys):
+            field, doubt = MEANINGS.get(key, ("", 0))
+            if index in mapped:
+                # A mapped column also stays what it was, if nothing else names the item.
+                stays = field in ("sku", "name") or (field, mapped[index]) == ("barcode", "sku")
+                field, doubt = (field if stays and mapped[index] else ""), 9
+            if field and field not in sources:
+                claims.setdefault(field, {}).setdefault(doubt, []).append(index)
+        for field, by_doubt in claims.items():
+            sources[field] = by_doubt[min(by_doubt)]
+            if field in LIST_FIELDS:
+                sources[field] = sorted(index for found in by_doubt.values() for index in found)
+            elif len(sources[field]) > 1:
+                message = _("%(headers)s could each be the %(field)s. Say which, or delete one.")
+                rivals = ", ".join(f"“{shown(headers[index])}”" for index in sources[field])
+                wrong.append(message % {"headers": rivals, "field": field})
+
+        if "sku" not in sources and not wrong:
+            message = _("No column is the SKU. The headers are: %s. Say which one it is.")
+            wrong.append(message % listing)
+        if wrong:
+            raise Refused(*(Problem(message, rows=[row], option="map") for message in wrong))
+        return sources
+
+
+def _find(source: str, headers: Sequence[str], keys: Sequence[str]) -> list[int]:
+    """The column called `source`, else those called each of its parts (`A+B`), else none."""
+
+    def called(name: str) -> int | None:
+        if name.strip() in headers:
+            return headers.index(name.strip())
+        key = header_key(name)
+        return keys.index(key) if key and key in keys else None
+
+    if source in headers:
+        return [headers.index(source)]
+    for names in (source.split("+"), [source]):
+        found = [index for name in names if (index := called(name)) is not None]
+        if len(found) == len(names):
+            return found
+    return []

@@ -1,0 +1,175 @@
+"""Reading each field's column into values that the models accept."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext as _
+
+from inventory import ledger
+from inventory.models import Alias, Balance, Barcode, Item, Location
+from inventory.spreadsheets.cells.dates import DateReader, read_moment
+from inventory.spreadsheets.cells.numbers import NumberReader, currency, marks_shown, without_unit
+from inventory.spreadsheets.cells.text import (
+    read_aliases,
+    read_barcodes,
+    read_flag,
+    read_identifier,
+    read_lot,
+    read_sku,
+    read_text,
+)
+from inventory.spreadsheets.headers import LIST_FIELDS, NUMBER_FIELDS
+from inventory.spreadsheets.options import Options
+from inventory.spreadsheets.problems import Problems, Unreadable, shown
+from inventory.spreadsheets.reading.table import Table
+
+# A file finds an item by its SKU, so it cannot edit that.
+ITEM_FIELDS = tuple(name for name in ledger.ITEM_FIELDS if name != "sku")
+# In place of a value whose problem is already noted, so that it causes no second one.
+BAD: Any = object()
+
+_STORED_IN: dict[str, tuple[type[models.Model], str]] = {
+    **{name: (Item, name) for name in ("sku", *ITEM_FIELDS)},
+    "location": (Location, "name"),
+    "lot": (Balance, "lot"),
+    "barcode": (Barcode, "text"),
+    "aliases": (Alias, "text"),
+}
+
+
+def read_fields(table: Table, options: Options, problems: Problems) -> dict[str, list[Any]]:
+    """For each field of the file, a value for each row; None for a blank cell."""
+    numbers = _number_reader(table, options)
+    expiries = (
+        set(table.cells(table.sources["expires_on"][0])) if "expires_on" in table.sources else ()
+    )
+    dates = DateReader(expiries, stated=options.date_order, epoch=table.grid.epoch)
+    readers: dict[str, Callable[[Any], Any]] = {
+        "sku": read_sku,
+        "location": read_identifier,
+        "lot": read_lot,
+        "barcode": read_barcodes,
+        "aliases": read_aliases,
+        "active": read_flag,
+        "expires_on": dates,
+        "exported_at": read_moment,
+        **dict.fromkeys(NUMBER_FIELDS, numbers.quantity),
+        "unit_cost": numbers.cost,
+    }
+    columns: dict[str, list[Any]] = {}
+    for name in sorted(table.sources, key=lambda name: name != "unit"):
+        read = readers.get(name, read_text)
+        parts = []
+        for index in table.sources[name]:
+            cells = table.cells(index)
+            if name in NUMBER_FIELDS and "unit" in columns:
+                pairs = zip(cells, columns["unit"], strict=True)
+                cells = [cell if unit is BAD else without_unit(cell, unit) for cell, unit in pairs]
+            parts.append(_read_cells(cells, read, table, shown(table.headers[index]), problems))
+        values = (
+            parts[0] if len(parts) == 1 else [_join(name, row) for row in zip(*parts, strict=True)]
+        )
+        if name in _STORED_IN:
+            values = _read_cells(values, _validator(name), table, table.header(name), problems)
+        columns[name] = values
+    _check_merged_quantities(table, problems)
+    _check_currencies(table, problems)
+
+    if numbers.assumed_point:
+        message = _("The point in numbers such as %s was read as a decimal point.")
+        table.notes.append(message % numbers.assumed_point)
+    if numbers.rounded_cost:
+        table.notes.append(_("Costs were rounded to 4 decimal places."))
+    if dates.read_a_month:
+        table.notes.append(_("An expiry date without a day was read as the last of its month."))
+    return columns
+
+
+def _number_reader(table: Table, options: Options) -> NumberReader:
+    indexes = {index for name in NUMBER_FIELDS for index in table.sources.get(name, ())}
+    marks = marks_shown({cell for index in indexes for cell in table.cells(index)})
+    # Japanese has no decimal comma, but semicolons come from a spreadsheet set up with one.
+    is_japanese = any("ぁ" <= c <= "鿿" for index in indexes for c in table.headers[index])
+    if not marks and is_japanese and table.grid.separator != ";":
+        marks = {"point"}
+    comma_separated = table.grid.separator == ","
+    return NumberReader(stated=options.decimal_mark, shown=marks, comma_separated=comma_separated)
+
+
+def _read_cells(
+    cells: list[Any], read: Callable[[Any], Any], table: Table, header: str, problems: Problems
+) -> list[Any]:
+    # Most columns repeat a few values, so each is read once, and its rows share the result.
+    known: dict[Any, Any] = {"": None, None: None, BAD: BAD}
+    values = []
+    for row, cell in zip(table.numbers, cells, strict=True):
+        if cell not in known:
+            try:
+                value = read(cell)
+                known[cell] = None if value == "" else value
+            except Unreadable as error:
+                known[cell] = error.with_traceback(None)
+        value = known[cell]
+        if isinstance(value, Unreadable):
+            problems.add(row, header, value.message, value.option)
+            value = BAD
+        values.append(value)
+    return values
+
+
+def _join(name: str, parts: tuple[Any, ...]) -> Any:
+    if any(part is BAD for part in parts):
+        return BAD
+    if name in LIST_FIELDS:
+        return tuple(entry for part in parts for entry in part or ())
+    return " ".join(filter(None, parts))
+
+
+def _validator(name: str) -> Callable[[Any], Any]:
+    model, attribute = _STORED_IN[name]
+    stored: Any = model._meta.get_field(attribute)
+    limit = stored.max_length
+    # The others would only repeat, slowly, what reading has checked.
+    has_rules = name in ("esa_url", "pack_size")
+
+    def validate(value: Any) -> Any:
+        for entry in value if name in LIST_FIELDS else (value,):
+            if limit and len(entry) > limit:
+                raise Unreadable(too_long(entry, limit))
+            if has_rules:
+                try:
+                    stored.run_validators(entry)
+                except ValidationError as error:
+                    raise Unreadable(f"“{shown(entry)}”: {error.messages[0]}") from None
+        return value
+
+    return validate
+
+
+def too_long(text: str, limit: int) -> str:
+    message = _("“%(value)s” is longer than %(limit)s characters. Shorten it.")
+    return message % {"value": shown(text), "limit": limit}
+
+
+def _check_merged_quantities(table: Table, problems: Problems) -> None:
+    for index in table.sources.get("quantity", ()) if table.grid.merged else ():
+        for row, cell in zip(table.numbers, table.cells(index), strict=True):
+            if cell != "" and (row, index) in table.grid.merged:
+                message = _("This cell is merged with the one above. Give each row its quantity.")
+                problems.add(row, table.header("quantity"), message)
+
+
+def _check_currencies(table: Table, problems: Problems) -> None:
+    for index in table.sources.get("unit_cost", ()):
+        cells = table.cells(index)
+        signs = {cell: sign for cell in dict.fromkeys(cells) if (sign := currency(cell))}
+        first = next(iter(signs.values()), "")
+        for row, cell in zip(table.numbers, cells, strict=True):
+            if signs.get(cell, first) != first:
+                message = _(
+                    "This cost is in %(this)s, but others are in %(first)s. Use one currency."
+                )
+                values = {"this": signs[cell], "first": first}
+                problems.add(row, table.header("unit_cost"), message % values)

@@ -1,0 +1,1 @@
+"""Writes the audit log: one entry for each call."""

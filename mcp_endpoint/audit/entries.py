@@ -1,0 +1,72 @@
+"""Audit rows. A write's commits with it; the rest are written in batches, off the request."""
+
+import re
+import time
+from typing import Any
+
+from django.db import connection
+
+from mcp_endpoint.audit.buffer import buffer
+from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.sanitize import REDACTED, clean_text, shorten, to_json
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.models import AuditEntry, Outcome
+
+_SENSITIVE_NAME = re.compile(
+    r"passw|secret|token|api_?key|private_?key|authorization|credential|^confirmation$", re.I
+)
+_LABEL_BYTES, _ARGUMENTS_BYTES, _CHANGE_BYTES = 255, 8_000, 32_000
+
+
+def entry_for(call: Call, change: Any = None) -> AuditEntry:
+    caller, error = call.caller, call.error
+    arguments = call.params.get("arguments")
+    return AuditEntry(
+        at=call.at,
+        user_id=caller.user.pk,
+        username=caller.user.get_username(),
+        client_id=caller.client_id,
+        client_name=_stored(call.client_name, _LABEL_BYTES),
+        # Only an OAuth token's key is safe to keep: that of a DRF token is the secret itself.
+        token_id=str(caller.token.pk or "") if caller.application else "",
+        host_name=_stored(call.host_name, _LABEL_BYTES),
+        transport=call.transport,
+        method=call.method,
+        name=_stored(call.target, _LABEL_BYTES),
+        arguments=_stored(to_json(_redacted(arguments)), _ARGUMENTS_BYTES) if arguments else "",
+        outcome=call.outcome or Outcome.CANCELLED,
+        message=_stored(error.message, 1000) if error else "",
+        reference=error.reference if error else "",
+        duration_ms=round((time.monotonic() - call.started) * 1000),
+        change="" if change is None else _stored(to_json(_redacted(change)), _CHANGE_BYTES),
+    )
+
+
+def record(call: Call) -> None:
+    if call.audited:
+        return
+    call.audited = True
+    entry = entry_for(call)
+    # Only a test runs the endpoint inside a transaction, and another thread could not see it.
+    if options().AUDIT_FLUSH_SECONDS and not connection.in_atomic_block:
+        buffer.add(entry)
+    else:
+        entry.save()
+
+
+def _stored(text: str, size: int) -> str:
+    return shorten(clean_text(text), size)
+
+
+def _redacted(value: Any, depth: int = 0) -> Any:
+    if depth > options().MAX_DEPTH:
+        return "[cut]"
+    if isinstance(value, dict):
+        return {
+            key: REDACTED if _SENSITIVE_NAME.search(key) else _redacted(each, depth + 1)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_redacted(each, depth + 1) for each in value]
+    # Before JSON escapes a secret's quotes or backslashes, and hides it from the search.
+    return clean_text(value) if isinstance(value, str) else value

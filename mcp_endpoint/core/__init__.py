@@ -1,0 +1,1 @@
+"""What every other package needs: settings, the call in progress, errors, and results as text."""

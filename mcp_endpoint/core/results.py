@@ -1,0 +1,70 @@
+"""The one place where data becomes a result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.sanitize import clean, clean_text, map_strings, shorten
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.core.text import OUTSIDE_NOTICE, fenced, one_line, render
+
+TextForm = Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    data: dict[str, Any] | None = None
+    #: Bytes in the larger of the two forms.
+    size: int = 0
+    is_error: bool = False
+    #: The SDK's content blocks, where a function returned images, audio or resources.
+    blocks: list[Any] = field(default_factory=list)
+
+    @property
+    def fits(self) -> bool:
+        return self.size <= options().RESULT_BUDGET_BYTES
+
+
+def as_object(data: Any) -> dict[str, Any]:
+    """Structured content must be an object."""
+    if isinstance(data, dict):
+        return data
+    return {} if data is None else {"results" if isinstance(data, list) else "result": data}
+
+
+def build(
+    data: dict[str, Any],
+    *,
+    text: TextForm | None = None,
+    outside: bool = False,
+    heading: str = "",
+    envelope: dict[str, Any] | None = None,
+) -> Result:
+    """Both forms of `data`. With an `envelope`, the structured form has the data as `result`."""
+    whole = data if envelope is None else {**envelope, "result": data}
+    whole, dumped = clean({"notice": OUTSIDE_NOTICE, **whole} if outside else whole)
+    data = whole if envelope is None else whole["result"]
+    if outside:
+        shown = dict(each for each in data.items() if each != ("notice", OUTSIDE_NOTICE))
+        body = fenced(clean_text((text or render)(shown)))
+    else:
+        body = clean_text(text(map_strings(data, one_line))) if text else render(data)
+    body = f"{heading}\n{body}" if heading else body
+    return Result(body, whole, max(len(body.encode()), len(dumped.encode())))
+
+
+def failure(error: CallError) -> Result:
+    return Result(shorten(clean_text(error.message), options().RESULT_BUDGET_BYTES), is_error=True)
+
+
+def tool_result(result: Result) -> dict[str, Any]:
+    """The wire form of a tool's result."""
+    blocks = [block.model_dump(by_alias=True, exclude_none=True) for block in result.blocks]
+    wire = {
+        "resultType": "complete",
+        "content": blocks or [{"type": "text", "text": result.text}],
+        "isError": result.is_error,
+    }
+    return wire if result.data is None else {**wire, "structuredContent": result.data}

@@ -1,0 +1,95 @@
+"""Checks a call's arguments before any view sees them."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.settings import options
+
+_LARGEST_NUMBER = 1e38
+_MOST_PROBLEMS = 60
+_EXPECTED = {
+    "string": "text",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+}
+
+
+def checked(arguments: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """The arguments less their left-out nulls. Judging the values is the view's job."""
+    problems: list[str] = []
+    result = _check(dict(arguments), schema, "", 1, problems)
+    if problems:
+        raise CallError("\n".join(problems[:_MOST_PROBLEMS]))
+    return result
+
+
+def types_of(schema: Mapping[str, Any]) -> list[str]:
+    declared = schema.get("type", [])
+    if "anyOf" in schema:
+        return [kind for option in schema["anyOf"] for kind in types_of(option)]
+    return [declared] if isinstance(declared, str) else declared
+
+
+def _check(value: Any, schema: dict[str, Any], path: str, depth: int, problems: list[str]) -> Any:
+    if problem := next(_problems(value, schema, depth), None):
+        problems.append(f"{path or 'arguments'}: {problem}")
+    elif isinstance(value, list):
+        items = schema.get("items", {})
+        return [
+            _check(each, items, f"{path}[{index}]", depth + 1, problems)
+            for index, each in enumerate(value)
+        ]
+    elif isinstance(value, dict):
+        return _check_object(value, schema, path, depth, problems)
+    elif isinstance(value, float) and value.is_integer():
+        # Hosts differ in whether they send 5 or 5.0.
+        return int(value)
+    return value
+
+
+def _check_object(
+    value: dict[str, Any], schema: dict[str, Any], path: str, depth: int, problems: list[str]
+) -> dict[str, Any]:
+    known = schema.get("properties", {})
+    closed = "properties" in schema and not schema.get("additionalProperties")
+    result = {}
+    for key, each in value.items():
+        inner = f"{path}.{key[:60]}" if path else key[:60]
+        if closed and key not in known:
+            names = ", ".join(known) or "none"
+            problems.append(f"{inner!r} is not an argument. The known ones are: {names}.")
+        elif problem := next(_problems(key, {}, depth), None):
+            problems.append(f"{inner!r}: {problem}")
+        elif each is not None or key not in known or "null" in types_of(known[key]):
+            result[key] = _check(each, known.get(key, {}), inner, depth + 1, problems)
+    return result
+
+
+def _problems(value: Any, schema: dict[str, Any], depth: int) -> Iterator[str]:
+    limits = options()
+    if isinstance(value, str):
+        if len(value) > limits.MAX_STRING_LENGTH:
+            yield f"has {len(value)} characters. Send at most {limits.MAX_STRING_LENGTH}."
+        if "\x00" in value:
+            yield "contains a NUL character. Send it without."
+    elif isinstance(value, float | int):
+        if abs(value) >= _LARGEST_NUMBER or math.isnan(value):
+            yield "is not a usable number. Send a finite one of ordinary size."
+    elif isinstance(value, dict | list) and depth > limits.MAX_DEPTH:
+        yield f"is nested more than {limits.MAX_DEPTH} deep. Send something flatter."
+    if (expected := types_of(schema)) and value is not None and not _fits(value, expected):
+        yield f"must be {' or '.join(_EXPECTED[kind] for kind in expected if kind != 'null')}."
+
+
+def _fits(value: Any, expected: list[str]) -> bool:
+    if isinstance(value, list | dict):
+        return ("array" if isinstance(value, list) else "object") in expected
+    if isinstance(value, bool):
+        return "boolean" in expected
+    # Serializers turn "5" into a number and 5 into text, with errors of their own.
+    return not {"string", "number", "integer", "boolean"}.isdisjoint(expected)

@@ -1,0 +1,73 @@
+"""The cap on calls that one process serves at once.
+
+Writes have places of their own: they can all be stuck behind one lock, and reads must go on.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from threading import BoundedSemaphore
+
+from django.db import connections
+
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.models import Outcome
+
+
+@cache
+def _places(count: int, writes: bool) -> BoundedSemaphore:
+    return BoundedSemaphore(count)
+
+
+class Place:
+    """One request's claim on the cap. It is taken before any query, so that the pool suffices."""
+
+    def __init__(self, *, writes: bool = False) -> None:
+        self._writes = writes
+        self._held: BoundedSemaphore | None = None
+
+    def take(self) -> None:
+        if not (self._held or self.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)):
+            message = "The server is busy with other calls. Try again in a second."
+            raise CallError(message, Outcome.LIMITED, status=503)
+
+    def try_to_take(self, seconds: float) -> bool:
+        count = options().MAX_WRITES_IN_FLIGHT if self._writes else options().MAX_IN_FLIGHT
+        places = _places(count, self._writes)
+        if places.acquire(timeout=seconds):
+            self._held = places
+        return self._held is not None
+
+    def join_writers(self) -> None:
+        """Swap this place for a writer's, once the call is known to write."""
+        if self._writes:
+            return
+        self._writes = True
+        self.leave()
+        if not self.try_to_take(0):
+            self.step_aside()
+            self.take()
+
+    def leave(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            held.release()
+
+    def step_aside(self) -> None:
+        """Give back the place and the database connection, before waiting for something else."""
+        for connection in connections.all(initialized_only=True):
+            # SQLite has no connections to run out of, and opening one costs more than a call.
+            if not connection.in_atomic_block and connection.vendor != "sqlite":
+                connection.close()
+        self.leave()
+
+
+@contextmanager
+def in_flight(*, writes: bool) -> Iterator[bool]:
+    """Hold a place under the endpoint's cap, for a request of your own. False if none came free."""
+    place = Place(writes=writes)
+    try:
+        yield place.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)
+    finally:
+        place.leave()

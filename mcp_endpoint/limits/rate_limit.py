@@ -1,0 +1,138 @@
+"""The per-user rate limit, counted where every process sees it."""
+
+import logging
+import math
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache as django_cache
+
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.models import Outcome
+
+logger = logging.getLogger("mcp_endpoint")
+
+_STORE_TIMEOUT_SECONDS = 0.5
+# After a failure calls go uncounted for this long, so that each does not wait for a time-out.
+_PAUSE_SECONDS = 3
+
+
+class RateLimited(CallError):
+    def __init__(self, seconds_left: float) -> None:
+        self.retry_after = max(1, math.ceil(seconds_left))
+        super().__init__(
+            f"Over the limit of {options().RATE_LIMIT} calls for one user. "
+            f"Try again in {self.retry_after} s.",
+            Outcome.LIMITED,
+            status=429,
+        )
+
+
+class _Counter:
+    paused_until = 0.0
+
+    def hit(self, key: str, period: int) -> tuple[int, float]:
+        """Count one call. Returns the calls in this window, and the seconds left of it."""
+        raise NotImplementedError
+
+
+class _CacheCounter(_Counter):
+    def hit(self, key: str, period: int) -> tuple[int, float]:
+        window, elapsed = divmod(time.time(), period)
+        key = f"{key}:{window:.0f}"
+        django_cache.add(key, 0, period + 1)
+        return django_cache.incr(key), period - elapsed
+
+
+class _RedisCounter(_Counter):
+    _SCRIPT = """
+        local calls = redis.call('INCR', KEYS[1])
+        if calls == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
+        return {calls, redis.call('PTTL', KEYS[1])}
+    """
+
+    def __init__(self, url: str) -> None:
+        import redis  # Optional: only this store needs it.
+
+        client = redis.Redis.from_url(
+            url,
+            socket_timeout=_STORE_TIMEOUT_SECONDS,
+            socket_connect_timeout=_STORE_TIMEOUT_SECONDS,
+        )
+        self._count = client.register_script(self._SCRIPT)
+        # Sites that share a Redis have users with the same ids.
+        self._prefix = settings.CACHES["default"].get("KEY_PREFIX", "")
+
+    def hit(self, key: str, period: int) -> tuple[int, float]:
+        calls, milliseconds = self._count([f"{self._prefix}:{key}"], [period])
+        return calls, milliseconds / 1000
+
+
+class _FileCounter(_Counter):
+    """A SQLite file of its own: atomic, and never behind the main database's write lock."""
+
+    _UPSERT = """
+        INSERT INTO windows VALUES (:key, 1, :now + :period)
+        ON CONFLICT DO UPDATE SET
+            calls = iif(ends <= :now, 1, calls + 1),
+            ends = iif(ends <= :now, :now + :period, ends)
+        RETURNING calls, ends - :now
+    """
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._lock = Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def hit(self, key: str, period: int) -> tuple[int, float]:
+        with self._lock:
+            self._connection = self._connection or self._connect()
+            values = {"key": key, "now": time.time(), "period": period}
+            return self._connection.execute(self._UPSERT, values).fetchall()[0]
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self._path, timeout=2, isolation_level=None, check_same_thread=False
+        )
+        # Fails without waiting if another process is doing the same, and then that one succeeds.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+        # NORMAL: a power cut may lose counts, but cannot leave a file that never counts again.
+        connection.executescript("""
+            PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS windows (key TEXT PRIMARY KEY, calls, ends) WITHOUT ROWID;
+        """)
+        return connection
+
+
+@cache
+def _counter(store: str, process: int) -> _Counter:
+    """One for each process: connections do not survive a fork."""
+    if not store:
+        return _CacheCounter()
+    return _RedisCounter(store) if "://" in store else _FileCounter(store)
+
+
+def count_call(user: Any) -> None:
+    """Raises RateLimited if this call is one too many."""
+    if (rate := options().rate) is None:
+        return
+    limit, period = rate
+    counter = _counter(str(options().RATE_LIMIT_STORE or ""), os.getpid())
+    if time.monotonic() < counter.paused_until:
+        return
+    try:
+        calls, seconds_left = counter.hit(f"mcp-rate:{period}:{user.pk}", period)
+    except Exception as error:
+        counter.paused_until = time.monotonic() + _PAUSE_SECONDS
+        logger.warning("The rate counter is out of reach, so calls go uncounted: %s", error)
+        return
+    if calls > limit:
+        raise RateLimited(seconds_left)

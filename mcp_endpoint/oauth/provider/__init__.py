@@ -1,0 +1,1 @@
+"""The rules that we give the toolkit and django-axes: clients, addresses, scopes and lock-outs."""

@@ -1,0 +1,81 @@
+"""What a client says of itself, in a registration or in a client ID metadata document."""
+
+import unicodedata
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.urls import reverse
+from oauth2_provider.cimd import CIMDError, HostAllowlistCIMDPermission, SafeMetadataFetcher
+from oauth2_provider.settings import oauth2_settings
+from rest_framework import serializers
+
+from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
+
+GRANT_TYPES = ["authorization_code", "refresh_token"]
+_NAME_LENGTH = 80
+
+
+class ClientMetadata(serializers.Serializer):
+    """Narrows a client's wishes to what this server does, as RFC 7591 allows."""
+
+    client_name = serializers.CharField(allow_blank=True, default="")
+    redirect_uris = serializers.ListField(
+        child=serializers.CharField(max_length=1000, validators=[validate_redirect_uri]),
+        min_length=1,
+        max_length=20,
+    )
+    grant_types = serializers.ListField(child=serializers.CharField(), default=GRANT_TYPES)
+    token_endpoint_auth_method = serializers.CharField(default="client_secret_basic")
+    token_endpoint_auth_methods_supported = serializers.ListField(
+        child=serializers.CharField(), default=list
+    )
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value is not None}
+        return super().to_internal_value(data)
+
+    def validate_client_name(self, name: str) -> str:
+        # People decide by this name, so it may not hide or reorder text.
+        words = " ".join(name.split())
+        return "".join(c for c in words if unicodedata.category(c)[0] != "C")[:_NAME_LENGTH]
+
+    def validate_grant_types(self, grant_types: list[str]) -> list[str]:
+        if "authorization_code" not in grant_types:
+            raise serializers.ValidationError(
+                "Include authorization_code: every token here acts for a person who signed in."
+            )
+        return GRANT_TYPES
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        supported = oauth2_settings.OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED
+        offered = attrs.pop("token_endpoint_auth_methods_supported")
+        for method in [attrs["token_endpoint_auth_method"], *offered]:
+            if method in supported:
+                return attrs | {"token_endpoint_auth_method": method}
+        raise serializers.ValidationError(
+            {"token_endpoint_auth_method": f"Use one of: {', '.join(supported)}."}
+        )
+
+
+class MetadataFetcher(SafeMetadataFetcher):
+    """The toolkit's fetcher, which reaches public addresses only, with the document narrowed."""
+
+    def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
+        document, max_age = super().fetch(client_id)
+        metadata = ClientMetadata(data={"token_endpoint_auth_method": "none"} | document)
+        if not metadata.is_valid():
+            raise CIMDError(f"invalid client metadata: {metadata.errors}")
+        return document | metadata.validated_data, max_age
+
+
+class FetchPermission(HostAllowlistCIMDPermission):
+    """Fetch only for the consent page, so that nobody can start a fetch without signing in.
+
+    `CIMD_ALLOWED_HOSTS`, if set, limits the hosts as well.
+    """
+
+    def has_permission(self, request: Any, client_id: str) -> bool:
+        if urlsplit(request.uri).path.rstrip("/") != reverse("oauth2_provider:authorize"):
+            return False
+        return not oauth2_settings.CIMD_ALLOWED_HOSTS or super().has_permission(request, client_id)

@@ -1,0 +1,103 @@
+"""Runs while a project's settings load, so it imports nothing that reads them."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+_DEFAULT_SCOPES = {"read": _("See your data"), "write": _("Add, change and delete your data")}
+_DAY = 24 * 3600
+
+
+def configure(
+    settings: dict[str, Any], *, public_url: str, scopes: Mapping[str, Any] | None = None
+) -> None:
+    """Add the endpoint and its authorization server to a project, at the end of its settings.
+
+        configure(globals(), public_url="https://example.com")
+
+    `scopes` maps each scope to the words that the consent page shows for it. What the project
+    has set already is kept, and its REST framework and authentication backends are not touched.
+    """
+    public_url = public_url.rstrip("/")
+    _default_keys(settings, "MCP_ENDPOINT", {"PUBLIC_URL": public_url})
+    _default_keys(settings, "OAUTH2_PROVIDER", _toolkit(public_url, scopes or _DEFAULT_SCOPES))
+    _add(settings, "INSTALLED_APPS", ["mcp_endpoint", "mcp_endpoint.oauth", "oauth2_provider"])
+    _add(settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.CorsMiddleware"], first=True)
+    _add(settings, "CSRF_TRUSTED_ORIGINS", [public_url])
+    # W006: the refresh grace period needs stored tokens. W008: http is allowed to loopback only.
+    _add(settings, "SILENCED_SYSTEM_CHECKS", ["oauth2_provider.W006", "oauth2_provider.W008"])
+    if not any(app.partition(".")[0] == "axes" for app in settings["INSTALLED_APPS"]):
+        _add_lockout(settings)
+
+
+def _toolkit(public_url: str, scopes: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "SCOPES": dict(scopes),
+        "OIDC_ISS_ENDPOINT": public_url,
+        "OAUTH2_PROTECTED_RESOURCE_IDENTIFIER": f"{public_url}/mcp",
+        "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+        "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": [
+            "none",
+            "client_secret_basic",
+            "client_secret_post",
+        ],
+        "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+        "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * _DAY,
+        # Hosts refresh from two places at once, and disconnect when one of them is refused.
+        "REFRESH_TOKEN_GRACE_PERIOD_SECONDS": 120,
+        "REFRESH_TOKEN_REUSE_PROTECTION": True,
+        "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders"],
+        "ALLOW_LOCALHOST_LOOPBACK": True,
+        "DCR_ENABLED": True,
+        "CIMD_ENABLED": True,
+        "CIMD_METADATA_FETCHER": "mcp_endpoint.oauth.provider.clients.MetadataFetcher",
+        "CIMD_REGISTRATION_PERMISSION_CLASSES": [
+            "mcp_endpoint.oauth.provider.clients.FetchPermission"
+        ],
+        "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+        "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+        "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+        "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+        "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    }
+
+
+def _add_lockout(settings: dict[str, Any]) -> None:
+    # Our middleware stands in for axes' own and for its backend (W002, W003). A second backend
+    # would break a project's calls to login(), and would lock out its REST clients.
+    _add(settings, "INSTALLED_APPS", ["axes"])
+    _add(settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.LockoutMiddleware"], first=True)
+    _add(settings, "SILENCED_SYSTEM_CHECKS", ["axes.W002", "axes.W003"])
+    for name, value in {
+        "AXES_FAILURE_LIMIT": 5,
+        "AXES_COOLOFF_TIME": timedelta(minutes=15),
+        # Both together: a warehouse shares one address, and a stranger must not lock a user out.
+        "AXES_LOCKOUT_PARAMETERS": [["username", "ip_address"]],
+        "AXES_RESET_ON_SUCCESS": True,
+        "AXES_DISABLE_ACCESS_LOG": True,
+        "AXES_VERBOSE": False,
+        "AXES_USERNAME_CALLABLE": "mcp_endpoint.oauth.provider.lockout.attempted_username",
+        "AXES_HANDLER": "mcp_endpoint.oauth.provider.lockout.SignInPageHandler",
+        "AXES_CLIENT_IP_CALLABLE": "mcp_endpoint.oauth.provider.addresses.client_address",
+    }.items():
+        settings.setdefault(name, value)
+
+
+def _add(settings: dict[str, Any], name: str, values: Iterable[str], first: bool = False) -> None:
+    # A list is changed in place, for settings that are split over several modules.
+    if not isinstance(settings.get(name), list):
+        settings[name] = list(settings.get(name, ()))
+    present = settings[name]
+    position = 0 if first else len(present)
+    present[position:position] = [
+        value
+        for value in values
+        if not any(entry == value or entry.startswith(f"{value}.apps.") for entry in present)
+    ]
+
+
+def _default_keys(settings: dict[str, Any], name: str, defaults: dict[str, Any]) -> None:
+    options = settings.setdefault(name, {})
+    options.update(defaults | options)

@@ -1,0 +1,1 @@
+"""The OAuth endpoints, and the pages where a person signs in, consents and revokes."""

@@ -1,0 +1,85 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.mixins import LoginRequiredMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.csrf import csrf_protect
+from django.views.generic import FormView, View
+from oauth2_provider.models import get_application_model
+from oauth2_provider.settings import oauth2_settings
+from rest_framework.settings import api_settings
+
+from mcp_endpoint.oauth.authentication import APITokenAuthentication
+from mcp_endpoint.oauth.connections import connections_of, disconnect
+from mcp_endpoint.oauth.provider.access import read_only
+from mcp_endpoint.oauth.provider.addresses import mcp_url
+from mcp_endpoint.oauth.tokens import DEFAULT_DAYS, issue_token
+from mcp_endpoint.oauth.views.page import PageMixin
+
+
+class PersonalTokenForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=80)
+    audience = forms.ChoiceField(
+        label=_("Use"), choices=[("mcp", _("AI app (MCP)")), ("api", _("REST API"))]
+    )
+    access = forms.ChoiceField(
+        label=_("Access"), choices=[("read", _("Read only")), ("write", _("Read and change"))]
+    )
+    days = forms.TypedChoiceField(
+        label=_("Expires in"),
+        coerce=int,
+        initial=DEFAULT_DAYS,
+        choices=[(7, _("7 days")), (30, _("30 days")), (90, _("90 days")), (365, _("1 year"))],
+    )
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(label_suffix="", **kwargs)
+        accepted: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES
+        if not any(issubclass(each, APITokenAuthentication) for each in accepted):
+            del self.fields["audience"]
+        if not read_only(list(oauth2_settings.SCOPES)):
+            del self.fields["access"]
+
+
+@method_decorator(csrf_protect, name="dispatch")
+class ConnectedAppsView(PageMixin, LoginRequiredMixin, FormView):
+    template_name = "mcp_oauth/connected_apps.html"
+    form_class = PersonalTokenForm
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        connections = connections_of(self.request.user)
+        return super().get_context_data(
+            apps=[each for each in connections if not each.is_personal],
+            tokens=[each for each in connections if each.is_personal],
+            revoked="revoked" in self.request.GET,
+            mcp_url=mcp_url(),
+            **kwargs,
+        )
+
+    def form_valid(self, form: PersonalTokenForm) -> HttpResponse:
+        choices, scopes = form.cleaned_data, list(oauth2_settings.SCOPES)
+        secret = issue_token(
+            self.request.user,
+            audience=choices.get("audience", "mcp"),
+            scopes=read_only(scopes) if choices.get("access") == "read" else scopes,
+            days=choices["days"],
+            name=choices["name"],
+        )
+        # No redirect: the token would have to wait in a session or a cookie.
+        context = self.get_context_data(form=PersonalTokenForm(), new_token=secret)
+        return self.render_to_response(context)
+
+
+@method_decorator(csrf_protect, name="dispatch")
+class DisconnectView(PageMixin, LoginRequiredMixin, View):
+    def get(self, request: HttpRequest, pk: int) -> HttpResponse:
+        # Reached after signing in again, when the session had ended before the click.
+        return redirect("mcp_oauth:apps")
+
+    def post(self, request: HttpRequest, pk: int) -> HttpResponse:
+        disconnect(request.user, get_object_or_404(get_application_model(), pk=pk))
+        return redirect(f"{reverse('mcp_oauth:apps')}?revoked")

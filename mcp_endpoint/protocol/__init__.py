@@ -1,0 +1,1 @@
+"""The official SDK's server, and the handlers that turn its messages into calls."""

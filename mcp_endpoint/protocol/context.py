@@ -1,0 +1,49 @@
+"""Links the SDK's asynchronous handlers to the call that they serve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from mcp.server.context import ServerRequestContext
+from mcp_types import ClientCapabilities
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.errors import from_exception
+from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.protocol.loop import outside_loop
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    call: Call
+    place: Place
+
+    async def run(self, work: Callable[..., T], *args: Any) -> T:
+        """Run Django code on the request's thread. Whatever goes wrong is raised as a CallError."""
+
+        def attempt() -> T:
+            try:
+                self.place.take()
+                return work(*args)
+            except Exception as exception:
+                raise from_exception(exception) from None
+
+        return await outside_loop(attempt)
+
+    async def step_aside(self) -> None:
+        """Call before sleeping: frees the database connection and the place in the cap."""
+        await outside_loop(self.place.step_aside)
+
+
+def link_of(ctx: Context) -> Link:
+    return ctx.request.state.link if ctx.request else ctx.lifespan_context
+
+
+def modern_capabilities(ctx: Context) -> ClientCapabilities | None:
+    """What a 2026 request declares. Earlier revisions cannot take a question or a task."""
+    modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+    return ctx.session.client_capabilities if modern else None

@@ -1,0 +1,134 @@
+"""The SDK server over the registry, shared by HTTP and stdio."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import mcp_types as types
+from django.conf import settings
+from mcp.server.apps import EXTENSION_ID as APPS_EXTENSION
+from mcp.server.context import CallNext
+from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp.shared.exceptions import MCPError
+from pydantic import BaseModel, ValidationError
+
+from mcp_endpoint.core.errors import CallError, from_exception
+from mcp_endpoint.core.settings import Options, options
+from mcp_endpoint.protocol import handlers, task_methods
+from mcp_endpoint.protocol.context import Context, link_of
+from mcp_endpoint.registry.access import is_offered
+from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.listing import (
+    describe_prompt,
+    describe_resource,
+    describe_tool,
+    input_schema,
+)
+
+
+def get_server() -> Server[Any]:
+    return _cached_server(declared.revision, options())
+
+
+@lru_cache(maxsize=1)
+def _cached_server(revision: object, chosen: Options) -> Server[Any]:
+    return build_server(chosen)
+
+
+def build_server(chosen: Options) -> Server[Any]:
+    def resources(*, templates: bool) -> list[Any]:
+        own = [each for each in declared.resources.values() if each.is_template == templates]
+        return own if templates else [*own, *declared.apps.values()]
+
+    server: Server[Any] = Server(
+        chosen.NAME,
+        title=chosen.TITLE,
+        version=chosen.VERSION,
+        instructions="\n\n".join(declared.instructions) or None,
+        get_tool_input_schema=_input_schema,
+        on_list_tools=_lister(
+            types.ListToolsResult, "tools", declared.tools.values(), describe_tool
+        ),
+        on_list_resources=_lister(
+            types.ListResourcesResult, "resources", resources(templates=False), describe_resource
+        ),
+        on_list_resource_templates=_lister(
+            types.ListResourceTemplatesResult,
+            "resourceTemplates",
+            resources(templates=True),
+            describe_resource,
+        ),
+        on_list_prompts=_lister(
+            types.ListPromptsResult, "prompts", declared.prompts.values(), describe_prompt
+        ),
+        on_call_tool=handlers.call_tool,
+        on_read_resource=handlers.read_resource,
+        on_get_prompt=handlers.get_prompt,
+        on_completion=handlers.complete_argument,
+    )
+    if declared.apps:
+        server.extensions[APPS_EXTENSION] = {}
+    sealing = RequestStateSecurity(
+        keys=[_key(secret) for secret in dict.fromkeys(_secret_keys())],
+        # As long as a replay: the stored confirmation has its own, shorter expiry.
+        ttl=chosen.CONFIRMATION_SECONDS + chosen.REPLAY_SECONDS,
+        bind_principal=_principal,
+    )
+    server.middleware += [
+        _note_failures,
+        RequestStateBoundary(sealing, default_audience=chosen.NAME),
+    ]
+    task_methods.register(server)
+    return server
+
+
+def _lister(
+    result: type[BaseModel], key: str, declarations: Iterable[Any], describe: Callable[[Any], Any]
+) -> Any:
+    async def list_offered(ctx: Context, params: Any) -> BaseModel:
+        link = link_of(ctx)
+        offered = await link.run(
+            lambda: [describe(each) for each in declarations if is_offered(link.call, each)]
+        )
+        return result.model_validate({key: offered})
+
+    return list_offered
+
+
+def _input_schema(name: str) -> dict[str, Any] | None:
+    """Only for `Mcp-Param-*` headers. The SDK would walk any other schema for nothing."""
+    tool = declared.tools.get(name)
+    return input_schema(tool) if tool and tool.operation.signature.has_header_arguments else None
+
+
+async def _note_failures(ctx: Context, call_next: CallNext) -> Any:
+    """Gives the audit log what the SDK refused by itself, and hides any trace."""
+    if ctx.request_id is None:
+        return await call_next(ctx)
+    call = link_of(ctx).call
+    try:
+        return await call_next(ctx)
+    except (MCPError, ValidationError) as error:
+        if call.error is None:
+            call.fail(
+                CallError(error.message if isinstance(error, MCPError) else "Bad parameters.")
+            )
+        raise
+    except Exception as exception:
+        call.fail(failed := from_exception(exception))
+        raise MCPError(code=types.INTERNAL_ERROR, message=failed.message) from None
+
+
+def _secret_keys() -> list[str]:
+    return [str(key) for key in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
+
+
+def _key(secret: str) -> bytes:
+    return hashlib.sha256(f"mcp_endpoint.request_state:{secret}".encode()).digest()
+
+
+def _principal(ctx: Context) -> str:
+    caller = link_of(ctx).call.caller
+    return f"{caller.user.pk} {caller.client_id}"

@@ -1,0 +1,54 @@
+"""Who is shown, and may use, each declaration."""
+
+import logging
+
+from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.models import Outcome
+from mcp_endpoint.registry.declarations import App, Declaration, Prompt
+from mcp_endpoint.registry.endpoint import declared
+
+logger = logging.getLogger("mcp_endpoint")
+
+
+class MissingScope(CallError):
+    def __init__(self, scope: str) -> None:
+        self.scope = scope
+        super().__init__(
+            f"This connection lacks the scope {scope}. The person must reconnect and grant it.",
+            Outcome.REFUSED,
+            status=403,
+        )
+
+
+def require_scope(call: Call, declaration: Declaration) -> None:
+    if not call.caller.has_scope(declaration.scope):
+        raise MissingScope(declaration.scope)
+
+
+def is_offered(call: Call, declaration: Declaration | App) -> bool:
+    if isinstance(declaration, App):
+        users = [tool for tool in declared.tools.values() if tool.app == declaration.uri]
+        return any(is_offered(call, tool) for tool in users)
+    if not call.caller.has_scope(declaration.scope):
+        return False
+    if isinstance(declaration, Prompt) and not all(
+        is_offered(call, declared.tools[name]) for name in declaration.requires
+    ):
+        return False
+    try:
+        declaration.operation.check_permissions(call)
+    except CallError as error:
+        return error.outcome != Outcome.REFUSED
+    except LookupError:
+        # The permission needs a URL argument or a field. It gets them when the tool is called.
+        logger.debug("Listing %s without its permission check", declaration.name, exc_info=True)
+    return True
+
+
+def declaration_for(call: Call) -> Declaration | None:
+    if call.method == "resources/read":
+        found = declared.resource_at(call.target)
+        return found[0] if found else None
+    tables = {"tools/call": declared.tools, "prompts/get": declared.prompts}
+    return tables[call.method].get(call.target) if call.method in tables else None  # type: ignore[attr-defined]

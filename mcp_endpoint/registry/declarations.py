@@ -1,0 +1,110 @@
+"""What the registry holds: tools, resources, prompts and apps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from django.core.exceptions import ImproperlyConfigured
+from mcp.shared.uri_template import UriTemplate
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.views import APIView
+
+from mcp_endpoint.core.results import TextForm
+from mcp_endpoint.dispatch.functions import FunctionOperation
+from mcp_endpoint.dispatch.operation import Operation
+
+Preview = Literal["arguments", "rollback"]
+
+
+def operation_for(
+    source: Any,
+    *,
+    action: str | None = None,
+    method: str | None = None,
+    arguments: Any = None,
+    permission_classes: Sequence[Any] | None = None,
+) -> Operation:
+    view = getattr(source, "cls", source)  # `@api_view` keeps its class there.
+    if isinstance(view, type) and issubclass(view, APIView):
+        if permission_classes is not None:
+            raise ImproperlyConfigured(
+                f"{view.__name__} has permission_classes of its own. Set them on the view."
+            )
+        return Operation(view, action, method, arguments)
+    if isinstance(source, type) or not callable(source):
+        raise ImproperlyConfigured(f"{source!r} is neither a DRF view class nor a function.")
+    permissions = [IsAuthenticated] if permission_classes is None else permission_classes
+    return FunctionOperation(source, method, permissions)
+
+
+class Completion:
+    """Suggests values for an argument: calls a view or function with what was typed so far.
+
+    The typed text goes in `argument`, and `field` is taken from each row of the answer. Leave
+    `field` out if the rows are the values themselves.
+    """
+
+    def __init__(
+        self, view: Any, *, argument: str, field: str | None = None, action: str | None = None
+    ) -> None:
+        self._operation = operation_for(view, action=action, method="GET")
+        self._argument = argument
+        self._field = field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    name: str
+    title: str
+    description: str
+    operation: Operation
+    scope: str
+    text: TextForm | None = None
+    outside: bool = False
+    complete: Mapping[str, Completion] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Declaration):
+    preview: Preview
+    generated: Sequence[str]
+    promise: Callable[[Any], Any] | None
+    destructive: bool
+    app: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource(Declaration):
+    uri: str
+    mime_type: str
+
+    @property
+    def is_template(self) -> bool:
+        return UriTemplate.is_template(self.uri)
+
+    @cached_property
+    def templates(self) -> list[UriTemplate]:
+        # Hosts often leave a "/" in the last value unescaped; `{+name}` matches that too.
+        head, brace, tail = self.uri.rpartition("{")
+        lenient = [f"{head}{{+{tail}"] if brace and tail[:-1].isidentifier() else []
+        return [UriTemplate.parse(each) for each in [self.uri, *lenient]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Declaration):
+    requires: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class App:
+    uri: str
+    path: Path
+    name: str
+    title: str
+    description: str
+
+    @cached_property
+    def html(self) -> str:
+        return self.path.read_text(encoding="utf-8")

@@ -1,0 +1,91 @@
+"""Declarations as hosts are shown them."""
+
+from typing import Any
+
+from mcp.server.apps import APP_MIME_TYPE
+
+from mcp_endpoint.registry.declarations import App, Declaration, Prompt, Resource, Tool
+from mcp_endpoint.schema.json_schema import Schema, single_typed
+
+CONFIRMATION = "confirmation"
+_CONFIRMATION_SCHEMA = {
+    "type": "string",
+    "description": "Leave out to preview. Once the person agrees, repeat with the preview's code.",
+}
+_TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
+
+
+def input_schema(tool: Tool) -> Schema:
+    schema = tool.operation.signature.input
+    if not tool.operation.writes:
+        return schema
+    return {**schema, "properties": {**schema["properties"], CONFIRMATION: _CONFIRMATION_SCHEMA}}
+
+
+def output_schema(tool: Tool) -> Schema | None:
+    signature = tool.operation.signature
+    if signature.output is None and not tool.operation.writes:
+        return None
+    properties = dict((signature.output or {}).get("properties", {}))
+    if signature.paginated and "next" in properties:
+        properties["next_arguments"] = _OBJECT
+    notice = {"notice": _TEXT} if tool.outside else {}
+    if not tool.operation.writes:
+        return {"type": "object", "properties": notice | properties}
+    if tool.preview == "arguments":
+        # These are in previews, and a view's own fields of those names may differ.
+        properties = {k: v for k, v in properties.items() if k not in ("arguments", "target")}
+    envelope = {
+        "status": {"type": "string", "enum": ["preview", "applied"]},
+        CONFIRMATION: _TEXT,
+        "outdated": _FLAG,
+        "replayed": _FLAG,
+        "shortened": _FLAG,
+        "result": {"type": "object", "properties": properties},
+    }
+    return {"type": "object", "properties": notice | envelope, "required": ["status", "result"]}
+
+
+def describe_tool(tool: Tool) -> dict[str, Any]:
+    writes = tool.operation.writes
+    listed = _labels(tool) | {
+        "inputSchema": input_schema(tool),
+        "annotations": {
+            "title": tool.title,
+            "readOnlyHint": not writes,
+            "destructiveHint": tool.destructive,
+            # A repeated preview changes nothing, and a repeated confirmation nothing more.
+            "idempotentHint": True,
+            "openWorldHint": tool.outside,
+        },
+    }
+    if (output := output_schema(tool)) is not None:
+        listed["outputSchema"] = single_typed(output)
+    if tool.app:
+        listed["_meta"] = {"ui": {"resourceUri": tool.app}}
+    return listed
+
+
+def describe_resource(resource: Resource | App) -> dict[str, Any]:
+    if isinstance(resource, App):
+        return _labels(resource) | {"uri": resource.uri, "mimeType": APP_MIME_TYPE}
+    key = "uriTemplate" if resource.is_template else "uri"
+    return _labels(resource) | {key: resource.uri, "mimeType": resource.mime_type}
+
+
+def describe_prompt(prompt: Prompt) -> dict[str, Any]:
+    schema = prompt.operation.signature.input
+    arguments = [
+        {"name": name, "required": name in schema.get("required", ())}
+        | ({"description": each["description"]} if "description" in each else {})
+        for name, each in schema["properties"].items()
+    ]
+    return _labels(prompt) | {"arguments": arguments}
+
+
+def _labels(declaration: Declaration | App) -> dict[str, Any]:
+    return {
+        "name": declaration.name,
+        "title": declaration.title,
+        "description": declaration.description,
+    }

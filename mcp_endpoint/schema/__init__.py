@@ -1,0 +1,1 @@
+"""Finds where a DRF view is routed, and describes what it takes and gives as JSON Schema."""

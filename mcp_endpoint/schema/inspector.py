@@ -1,0 +1,159 @@
+"""drf-spectacular's inspector, corrected for views that were written without it in mind."""
+
+import inspect
+import re
+from functools import cached_property
+from typing import Any, get_type_hints
+
+from drf_spectacular.drainage import get_override
+from drf_spectacular.extensions import OpenApiSerializerFieldExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import follow_field_source, get_class, get_view_model
+from rest_framework import serializers
+
+from mcp_endpoint.schema.routes import STANDARD_ACTIONS
+
+#: Marks a field's schema as true of what the field takes, but perhaps not of what it gives.
+GIVES_ANYTHING = "x-gives-anything"
+
+_READS_BODY = re.compile(r"\brequest\.(data|POST)\b")
+_READS_QUERY = re.compile(r"\brequest\.(query_params|GET)\b")
+_PASSES_REQUEST_ON = re.compile(r"\.\w+\(\s*(request=)?(self\.)?request\s*[,)]")
+
+
+class Inspector(AutoSchema):
+    #: The serializer that the declaration names.
+    arguments: Any = None
+
+    def prepare(self, view: Any, method: str) -> None:
+        self.view, self.method = view, method
+        # A get_queryset() that needs a user fails here, and the filters would be left out.
+        if hasattr(view, "get_queryset") and get_view_model(view) is None:
+            model = _model_of(getattr(view, "filterset_class", None)) or _model_of(
+                self._get_serializer()
+            )
+            view.queryset = model._default_manager.none() if model else None
+
+    def is_excluded(self) -> bool:
+        return False
+
+    def get_auth(self) -> list[Any]:
+        return []
+
+    def get_override_parameters(self) -> list[Any]:
+        declared = [self.arguments] if self.arguments and self.method == "GET" else []
+        return [*super().get_override_parameters(), *declared]
+
+    def get_request_serializer(self) -> Any:
+        if self.arguments:
+            return self.arguments
+        if self.serializer_is_guessed and self._source and not self._may_read_body:
+            return None
+        return super().get_request_serializer()
+
+    def get_response_serializers(self) -> Any:
+        # A writing action's own serializer says what it takes, and seldom what it answers.
+        unknown = self._is_undescribed_action and self.method != "GET"
+        return None if unknown or self.serializer_is_guessed else super().get_response_serializers()
+
+    @cached_property
+    def serializer_is_guessed(self) -> bool:
+        """An `@action` that names no serializer is given the viewset's, which it may not use."""
+        if not self._is_undescribed_action or "serializer_class" in self._options:
+            return False
+        viewset: Any = self.view
+        own, action = self._get_serializer(), viewset.action
+        viewset.action = "retrieve"
+        usual = self._get_serializer()
+        viewset.action = action
+        return get_class(own) is get_class(usual)
+
+    def misses_arguments(self, *, has_body: bool, has_query: bool) -> bool:
+        """Whether the handler reads input that nothing describes."""
+        if self.arguments or self._is_described:
+            return False
+        if self.method == "GET":
+            return not has_query and bool(_READS_QUERY.search(self._source))
+        return (self.serializer_is_guessed or not has_body) and bool(
+            _READS_BODY.search(self._source)
+        )
+
+    @property
+    def _may_read_body(self) -> bool:
+        return bool(_READS_BODY.search(self._source) or _PASSES_REQUEST_ON.search(self._source))
+
+    @property
+    def _handler(self) -> Any:
+        return getattr(self.view, getattr(self.view, "action", None) or self.method.lower())
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """What `@action` and `@extend_schema` were given."""
+        return getattr(self._handler, "kwargs", {})
+
+    @cached_property
+    def _source(self) -> str:
+        handler = self._handler
+        # `@api_view` keeps the function in its handler's closure.
+        handler = inspect.getclosurevars(handler).nonlocals.get("func", handler)
+        try:
+            return inspect.getsource(handler)
+        except OSError:  # Deployed as bytecode.
+            return ""
+
+    @property
+    def _is_described(self) -> bool:
+        """A handler with `@extend_schema` is taken at its word."""
+        return "schema" in self._options
+
+    @property
+    def _is_undescribed_action(self) -> bool:
+        action = getattr(self.view, "action", None)
+        return action is not None and action not in STANDARD_ACTIONS and not self._is_described
+
+    def _is_list_view(self, serializer: Any = None) -> bool:
+        pages = self._is_undescribed_action and "paginate_queryset(" in self._source
+        return pages or super()._is_list_view(serializer)
+
+    def get_filter_backends(self) -> list[Any]:
+        if self._is_undescribed_action and "filter_queryset(" not in self._source:
+            return []
+        return super().get_filter_backends()
+
+    def _map_response_type_hint(self, method: Any) -> Any:
+        # The default guess is "string", which would make clients reject any other value.
+        hinted = get_override(method, "field") or get_type_hints(method).get("return")
+        return super()._map_response_type_hint(method) if hinted else {}
+
+    def _map_serializer_field(
+        self, field: Any, direction: Any, bypass_extensions: bool = False
+    ) -> Any:
+        schema = super()._map_serializer_field(field, direction, bypass_extensions)
+        if schema is None:
+            return None
+        if type(field) in (serializers.FileField, serializers.ImageField):
+            # JSON carries no upload. A subclass may take base64.
+            schema = {**schema, "readOnly": True}
+        if not self._is_described and _gives_anything(field):
+            schema = {**schema, GIVES_ANYTHING: True}
+        return schema
+
+
+def _model_of(source: Any) -> Any:
+    return getattr(getattr(source, "Meta", None), "model", None)
+
+
+def _gives_anything(field: Any) -> bool:
+    if isinstance(field.parent, serializers.Serializer) and _represents_itself(field.parent):
+        return True
+    if get_override(field, "field") or OpenApiSerializerFieldExtension.get_match(field):
+        return False
+    if isinstance(field, serializers.ReadOnlyField):
+        model = _model_of(field.parent)
+        return not model or follow_field_source(model, field.source_attrs, default=...) is ...
+    return not isinstance(field, serializers.BaseSerializer) and _represents_itself(field)
+
+
+def _represents_itself(field: Any) -> bool:
+    owner = next(each for each in type(field).__mro__ if "to_representation" in vars(each))
+    return owner.__module__.partition(".")[0] != "rest_framework"

@@ -1,0 +1,165 @@
+"""What a view takes and gives, as drf-spectacular reads it from serializers and filters."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import build_mock_request, get_class
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.serializers import BaseSerializer
+from rest_framework.settings import api_settings
+
+from mcp_endpoint.schema.inspector import GIVES_ANYTHING, Inspector
+from mcp_endpoint.schema.json_schema import Direction, Schema, plain
+from mcp_endpoint.schema.routes import Route
+
+#: The argument that carries a body which is not an object.
+WHOLE_BODY = "body"
+_CHOICE_LINE = re.compile(r"^\* `(?P<value>.*)` - (?P<label>.*)$\n?", re.MULTILINE)
+
+
+@dataclass
+class Signature:
+    input: Schema
+    #: None if it is not known.
+    output: Schema | None
+    #: URL variables, by the name of their argument.
+    path: dict[str, str] = field(default_factory=dict)
+    #: Query parameters, each with whether a list repeats it (or else is joined by commas).
+    query: dict[str, bool] = field(default_factory=dict)
+    body: list[str] = field(default_factory=list)
+    body_is_whole: bool = False
+    #: The serializer that surely validates the body.
+    serializer: type[BaseSerializer[Any]] | None = None
+    #: The query parameter that makes a page smaller without losing rows.
+    page_size: str | None = None
+    paginated: bool = False
+    #: The view reads input that `input` does not describe.
+    incomplete: bool = False
+
+    @cached_property
+    def has_header_arguments(self) -> bool:
+        return any("x-mcp-header" in each for each in self.input["properties"].values())
+
+
+def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str]) -> Signature:
+    generator = SchemaGenerator()
+    with GENERATOR_STATS.silence():
+        view = generator.create_view(route.callback, method)
+        view.request = build_mock_request(method, route.path, view, None)
+        own = view.schema.__class__ if isinstance(view.schema, AutoSchema) else AutoSchema
+        inspector = type("Inspector", (Inspector, own), {"arguments": arguments})()
+        inspector.prepare(view, method)
+        operation = inspector.get_operation(
+            route.path, route.regex, "^/", method, generator.registry
+        )
+        serializer = inspector.get_request_serializer() if "requestBody" in operation else None
+        guessed = inspector.serializer_is_guessed and not arguments
+    components = generator.registry.build({}).get("schemas", {})
+
+    def convert(schema: Schema, direction: Direction) -> Schema:
+        def resolve(reference: str) -> Schema:
+            return _adapted(components[reference.rpartition("/")[2]], direction)
+
+        return plain(_adapted(schema, direction), direction, resolve)
+
+    signature = Signature({"type": "object", "properties": {}, "required": []}, None)
+    for parameter in operation.get("parameters", ()):
+        if parameter["name"] not in fixed:
+            described = {**parameter["schema"], "description": parameter.get("description")}
+            _add_parameter(signature, parameter, convert(described, "input"))
+    if body := _json_of(operation.get("requestBody", {})):
+        _add_body(signature, convert(body, "input"), optional=guessed)
+        if not guessed and issubclass(get_class(serializer), BaseSerializer):
+            signature.serializer = None if signature.body_is_whole else get_class(serializer)
+    if not signature.input["required"]:
+        del signature.input["required"]
+
+    responses = operation["responses"].items()
+    answer: Any = next((each for status, each in sorted(responses) if status.startswith("2")), {})
+    signature.output = object_schema(convert(_json_of(answer), "output"))
+    signature.incomplete = inspector.misses_arguments(
+        has_body=bool(signature.body), has_query=bool(signature.query)
+    )
+    _name_sort_fields(signature, view)
+    _add_paging(signature, getattr(view, "paginator", None))
+    return signature
+
+
+def _adapted(schema: Any, direction: Direction) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    if direction == "output" and schema.get(GIVES_ANYTHING):
+        return {"writeOnly": schema.get("writeOnly", False)}
+    adapted = {key: _adapted(value, direction) for key, value in schema.items()}
+    if isinstance(description := adapted.get("description"), str):
+        adapted["description"] = _CHOICE_LINE.sub(_if_informative, description).strip()
+    return adapted
+
+
+def _if_informative(choice: re.Match[str]) -> str:
+    """A label that repeats its value would cost tokens in every conversation."""
+    return "" if choice["value"].replace("_", " ").lower() == choice["label"].lower() else choice[0]
+
+
+def _json_of(part: dict[str, Any]) -> Schema:
+    content = part.get("content", {})
+    media: dict[str, Any] = content.get("application/json") or next(iter(content.values()), {})
+    return media.get("schema", {})
+
+
+def _add_parameter(signature: Signature, parameter: dict[str, Any], schema: Schema) -> None:
+    name = parameter["name"]
+    if parameter["in"] == "path":
+        name = "id" if name == "pk" else name
+        signature.path[name] = parameter["name"]
+    elif parameter["in"] == "query" and name != "format":
+        signature.query[name] = parameter.get("explode", True)
+    else:
+        return
+    signature.input["properties"][name] = schema
+    if parameter.get("required"):
+        signature.input["required"].append(name)
+
+
+def _add_body(signature: Signature, body: Schema, *, optional: bool) -> None:
+    if "properties" not in body:
+        signature.body_is_whole = True
+        body = {"properties": {WHOLE_BODY: body}}
+    signature.body = list(body["properties"])
+    signature.input["properties"] |= {
+        name: schema for name, schema in body["properties"].items() if name not in signature.path
+    }
+    required = [*signature.input["required"], *([] if optional else body.get("required", []))]
+    signature.input["required"] = list(dict.fromkeys(required))
+
+
+def object_schema(schema: Schema) -> Schema:
+    if schema["type"] == "array":
+        return {"type": "object", "properties": {"results": schema}}
+    if isinstance(schema["type"], str) and schema["type"] != "object":
+        return {"type": "object", "properties": {"result": schema}}
+    return {"type": "object", "properties": schema.get("properties", {})}
+
+
+def _add_paging(signature: Signature, paginator: Any) -> None:
+    signature.paginated = paginator is not None
+    names = [
+        getattr(paginator, name, None) for name in ("page_size_query_param", "limit_query_param")
+    ]
+    # Numbered pages move when their size changes, so shrinking one would skip rows.
+    if not isinstance(paginator, PageNumberPagination):
+        signature.page_size = next((n for n in [*names, "limit"] if n in signature.query), None)
+
+
+def _name_sort_fields(signature: Signature, view: Any) -> None:
+    """`OrderingFilter` ignores a field that it does not know, so a guess would go unnoticed."""
+    fields = getattr(view, "ordering_fields", None)
+    if api_settings.ORDERING_PARAM in signature.query and isinstance(fields, list | tuple):
+        names = ", ".join(each if isinstance(each, str) else each[0] for each in fields)
+        schema = signature.input["properties"][api_settings.ORDERING_PARAM]
+        schema["description"] = f"One of: {names}. Put - before it for descending order."

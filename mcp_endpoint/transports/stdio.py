@@ -1,0 +1,124 @@
+"""The same server over standard input and output, as one local user."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from io import BytesIO
+from typing import IO, Any, cast
+from urllib.parse import urlsplit
+
+import anyio
+from django.apps import apps
+from django.contrib.auth import get_user_model
+from django.core.handlers.wsgi import WSGIRequest
+from django.db import close_old_connections
+from django.utils import timezone
+from mcp.server.context import CallNext
+from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
+from mcp_types import INVALID_REQUEST
+from rest_framework.authentication import BaseAuthentication
+
+from mcp_endpoint.audit import entries
+from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
+from mcp_endpoint.core.errors import CallError, from_exception
+from mcp_endpoint.core.settings import options
+from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.limits.rate_limit import count_call
+from mcp_endpoint.models import Outcome
+from mcp_endpoint.protocol.context import Context, Link
+from mcp_endpoint.protocol.loop import Loop, outside_loop, soon
+from mcp_endpoint.protocol.server import build_server
+from mcp_endpoint.transports.pipes import Pipes
+
+
+class _LocalToken:
+    """Carries the scopes where the project has no OAuth toolkit."""
+
+    def __init__(self, scopes: Sequence[str]) -> None:
+        self.scope = " ".join(scopes)
+
+
+class _NoPlace(Place):
+    """Calls run one at a time here, so waiting for a place could only block the one thread."""
+
+    def take(self) -> None:
+        pass
+
+
+class StdioServer:
+    def __init__(self, user: Any, scopes: Sequence[str]) -> None:
+        self._user = user
+        self._scopes = scopes
+
+    def run(self) -> None:
+        pipes = Pipes()
+        # An orderly end: the running call finishes, and every call gets its audit row.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: pipes.hang_up())
+        loop = Loop()
+        task = loop.start(self._serve(pipes))
+        loop.drive(lambda: task.done() and not loop.chores)
+        task.result()
+        loop.close()
+
+    async def _serve(self, pipes: Pipes) -> None:
+        server = build_server(options())
+        server.middleware.insert(0, self._as_the_user)
+        stdin, stdout = anyio.wrap_file(pipes.incoming), anyio.wrap_file(cast(IO[str], pipes))
+        async with stdio_server(stdin, stdout) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async def _as_the_user(self, ctx: Context, call_next: CallNext) -> Any:
+        if ctx.request_id is None:
+            return await call_next(ctx)
+        call = Call(self._caller(self._user), ctx.method, ctx.params or {})
+        if client := ctx.session.client_params:
+            call.host_name = client.client_info.name
+        try:
+            await outside_loop(lambda: self._admit(call))
+            return await call_next(replace(ctx, lifespan_context=Link(call, _NoPlace())))
+        finally:
+            # Not awaited: a cancelled call must be recorded too.
+            soon(lambda: entries.record(call))
+
+    def _admit(self, call: Call) -> None:
+        try:
+            close_old_connections()
+            # Read again for each call, so that a deactivation or a lost permission counts at once.
+            user = get_user_model()._default_manager.filter(pk=self._user.pk).first()
+            if user is None or not user.is_active:
+                raise CallError("This user has been deactivated or deleted.", Outcome.REFUSED)
+            call.caller = self._caller(user)
+            if call.method in AUDITED_METHODS:
+                count_call(user)
+        except Exception as exception:
+            call.fail(error := from_exception(exception))
+            raise MCPError(code=INVALID_REQUEST, message=error.message) from None
+
+    def _caller(self, user: Any) -> Caller:
+        token: Any = _LocalToken(self._scopes)
+        authenticator: type = BaseAuthentication
+        if apps.is_installed("oauth2_provider"):
+            from oauth2_provider.contrib.rest_framework import OAuth2Authentication
+            from oauth2_provider.models import get_access_token_model
+
+            # Never saved. The toolkit's permissions refuse a request that has no such token.
+            expires = timezone.now() + timedelta(hours=1)
+            token = get_access_token_model()(user=user, scope=token.scope, expires=expires)
+            authenticator = OAuth2Authentication
+        return Caller(user, token, authenticator, _local_request(), "stdio")
+
+
+def _local_request() -> WSGIRequest:
+    url = urlsplit(options().PUBLIC_URL or "http://localhost")
+    return WSGIRequest(
+        {
+            "REQUEST_METHOD": "POST",
+            "HTTP_HOST": url.netloc,
+            "REMOTE_ADDR": "127.0.0.1",
+            "wsgi.url_scheme": url.scheme,
+            "wsgi.input": BytesIO(),
+        }
+    )
