@@ -8,7 +8,7 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from mcp_endpoint.models import AuditEntry
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 
 _PAGES_AHEAD = 20
 
@@ -31,7 +31,7 @@ class _ToolFilter(admin.SimpleListFilter):
     parameter_name = "tool"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name) for name in declared.tools]
+        return [(name, name) for name in registry.tools]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(name=self.value()) if self.value() else queryset

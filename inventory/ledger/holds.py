@@ -14,7 +14,7 @@ from inventory.ledger.names import ItemNames
 from inventory.ledger.signals import announce
 from inventory.ledger.storage.locks import share_ledger
 from inventory.ledger.storage.sql import update_rows
-from inventory.ledger.storage.unit_of_work import HOLD_TOTALS, Actor, Book, check_room
+from inventory.ledger.storage.unit_of_work import HOLD_TOTALS, Actor, StockUnitOfWork, check_room
 from inventory.models import Hold, Item, format_quantity, lookup_key
 
 HOLD_ACTIONS = ("reserve", "expect", "update", "release")
@@ -61,34 +61,34 @@ def hold(
     _check_request(action, lines, reference, due_on)
     share_ledger()
     problems = Problems()
-    book, items = _lock(action, lines, reference, problems)
+    work, items = _lock(action, lines, reference, problems)
     touched: list[Hold] = []
     for number, item in items.items():
         with problems.collect(number if lines else None):
             line = lines[number] if lines else HoldLine()
             if action in _NEW_KINDS:
-                touched.append(_create(book, _NEW_KINDS[action], item, line, actor, reference))
+                touched.append(_create(work, _NEW_KINDS[action], item, line, actor, reference))
                 continue
-            for found in _select(book, item, line, reference):
+            for found in _select(work, item, line, reference):
                 if found in touched:
                     raise refusal("hold_id", _("Hold %(id)s is named twice."), id=found.pk)
-                (_update if action == "update" else _release)(book, found, line, reference)
+                (_update if action == "update" else _release)(work, found, line, reference)
                 touched.append(found)
     problems.raise_any()
     if due_on and action != "release":
         for each in touched:
             each.due_on = due_on
         if due_on < timezone.localdate():
-            book.warn(_("The due date, %(date)s, has passed."), date=due_on)
+            work.warn(_("The due date, %(date)s, has passed."), date=due_on)
     if len({each.kind for each in touched}) > 1:
-        book.warn(_("This affects both reservations and expected deliveries."))
+        work.warn(_("This affects both reservations and expected deliveries."))
     if action in _NEW_KINDS:
         Hold.objects.bulk_create(touched)
     else:
         update_rows(Hold, touched, ["quantity", "status", "due_on", "reference", "reference_key"])
-    update_rows(Item, book.items.values(), Item.TOTALS)
+    update_rows(Item, work.items.values(), Item.TOTALS)
     announce()
-    return Held(touched, book.warnings)
+    return Held(touched, work.warnings)
 
 
 def _check_request(
@@ -107,11 +107,11 @@ def _check_request(
 
 def _lock(
     action: str, lines: Sequence[HoldLine], reference: str, problems: Problems
-) -> tuple[Book, dict[int, Item | None]]:
+) -> tuple[StockUnitOfWork, dict[int, Item | None]]:
     """Lock the items concerned, and give each sound line's item; None is the whole reference."""
     if not lines:
         holds = Hold.objects.filter(reference_key=lookup_key(reference), status=Hold.Status.OPEN)
-        return Book(holds.values_list("item_id", flat=True)), {0: None}
+        return StockUnitOfWork(holds.values_list("item_id", flat=True)), {0: None}
     names = ItemNames(line.sku for line in lines)
     by_id = Hold.objects.select_related("item").in_bulk([n.hold_id for n in lines if n.hold_id])
     items = {}
@@ -130,11 +130,11 @@ def _lock(
                 raise refusal("sku", message, id=line.hold_id, sku=by_id[line.hold_id].item.sku)
             else:
                 items[number] = by_id[line.hold_id].item
-    return Book(item.pk for item in items.values()), dict(items)
+    return StockUnitOfWork(item.pk for item in items.values()), dict(items)
 
 
-def _select(book: Book, item: Item | None, line: HoldLine, reference: str) -> list[Hold]:
-    holds = book.holds[item.pk] if item else [h for held in book.holds.values() for h in held]
+def _select(work: StockUnitOfWork, item: Item | None, line: HoldLine, reference: str) -> list[Hold]:
+    holds = work.holds[item.pk] if item else [h for held in work.holds.values() for h in held]
     key = lookup_key(reference)
     if line.hold_id is not None:
         if found := [each for each in holds if each.pk == line.hold_id]:
@@ -162,32 +162,37 @@ def _open_references() -> str:
 
 
 def _create(
-    book: Book, kind: str, item: Item | None, line: HoldLine, actor: Actor, reference: str
+    work: StockUnitOfWork,
+    kind: str,
+    item: Item | None,
+    line: HoldLine,
+    actor: Actor,
+    reference: str,
 ) -> Hold:
     assert item is not None
-    new = Hold(item=book.locked(item), kind=kind, quantity=Decimal(0), user=actor.user)
+    new = Hold(item=work.locked(item), kind=kind, quantity=Decimal(0), user=actor.user)
     _label(new, reference)
-    _resize(book, new, read_quantity("quantity", line.quantity))
-    for other in book.holds[item.pk]:
+    _resize(work, new, read_quantity("quantity", line.quantity))
+    for other in work.holds[item.pk]:
         if new.reference_key and (other.kind, other.reference_key) == (kind, new.reference_key):
             message = _("%(sku)s already has %(hold)s.")
-            book.warn(message, sku=item.sku, hold=describe_hold(other))
+            work.warn(message, sku=item.sku, hold=describe_hold(other))
     if not item.active:
-        book.warn(_("%(sku)s is inactive."), sku=item.sku)
+        work.warn(_("%(sku)s is inactive."), sku=item.sku)
     return new
 
 
-def _update(book: Book, found: Hold, line: HoldLine, reference: str) -> None:
+def _update(work: StockUnitOfWork, found: Hold, line: HoldLine, reference: str) -> None:
     if line.quantity is not None:
         quantity = read_quantity("quantity", line.quantity, allow_zero=True)
         if not quantity:
             raise refusal("quantity", _("To hold nothing, release the hold."))
-        _resize(book, found, quantity)
+        _resize(work, found, quantity)
     if line.hold_id and reference:
         _label(found, reference)
 
 
-def _release(book: Book, found: Hold, line: HoldLine, reference: str) -> None:
+def _release(work: StockUnitOfWork, found: Hold, line: HoldLine, reference: str) -> None:
     if reference and found.reference_key != lookup_key(reference):
         message = _("That is not the reference of %(hold)s.")
         raise refusal("hold_id", message, hold=describe_hold(found))
@@ -195,7 +200,7 @@ def _release(book: Book, found: Hold, line: HoldLine, reference: str) -> None:
     part = whole if line.quantity is None else read_quantity("quantity", line.quantity)
     if part > whole:
         raise refusal("quantity", _("That is more than %(hold)s."), hold=describe_hold(found))
-    _resize(book, found, whole - part)
+    _resize(work, found, whole - part)
     if part == whole:
         found.status, found.quantity = Hold.Status.RELEASED, whole
 
@@ -204,7 +209,7 @@ def _label(target: Hold, reference: str) -> None:
     target.reference, target.reference_key = reference, lookup_key(reference)
 
 
-def _resize(book: Book, target: Hold, quantity: Decimal) -> None:
+def _resize(work: StockUnitOfWork, target: Hold, quantity: Decimal) -> None:
     item, more, total = target.item, quantity - target.quantity, HOLD_TOTALS[target.kind]
     if target.kind == Hold.Kind.RESERVED and more > 0:
         if more > item.available:
@@ -213,9 +218,9 @@ def _resize(book: Book, target: Hold, quantity: Decimal) -> None:
             )
             free = max(item.available, Decimal(0))
             raise refusal("quantity", message, free=free, sku=item.sku, reserved=item.reserved)
-        expired = sum(b.quantity for b in book.in_stock(item) if b.expired and b.location.sellable)
+        expired = sum(b.quantity for b in work.in_stock(item) if b.expired and b.location.sellable)
         if more > item.available - expired:
-            book.warn(_("Part of what is reserved of %(sku)s has expired."), sku=item.sku)
+            work.warn(_("Part of what is reserved of %(sku)s has expired."), sku=item.sku)
     check_room(item, getattr(item, total) + more)
     setattr(item, total, getattr(item, total) + more)
     target.quantity = quantity

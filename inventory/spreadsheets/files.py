@@ -2,10 +2,12 @@
 
 from inventory.spreadsheets.export import FORMATS, write_export
 from inventory.spreadsheets.headers import FIELDS
-from inventory.spreadsheets.importing.apply import Moved, apply_import, preview_import
+from inventory.spreadsheets.importing.apply import StalePreviewError, apply_import, preview_import
 from inventory.spreadsheets.importing.report import Report
 from inventory.spreadsheets.options import MAX_FILE_MB, MAX_ROWS, Options, Progress
 from inventory.spreadsheets.problems import Problem, Refused
+
+Moved = StalePreviewError  # Its name in the first release.
 
 __all__ = [
     "FIELDS",
@@ -18,6 +20,7 @@ __all__ = [
     "Progress",
     "Refused",
     "Report",
+    "StalePreviewError",
     "apply_import",
     "preview_import",
     "write_export",

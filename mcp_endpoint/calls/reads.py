@@ -12,8 +12,8 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result, as_object, build
 from mcp_endpoint.core.sanitize import clean_text
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.dispatch.arguments import checked, types_of
-from mcp_endpoint.dispatch.database import guarded
+from mcp_endpoint.dispatch.arguments import types_of, validate_arguments
+from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.dispatch.functions import RichResponse
 from mcp_endpoint.dispatch.operation import Reply
 from mcp_endpoint.models import Outcome
@@ -34,8 +34,8 @@ def read(call: Call, declaration: Declaration, given: Mapping[str, Any]) -> Resu
     require_scope(call, declaration)
     operation = declaration.operation
     signature = operation.signature
-    arguments = checked(given, signature.input)
-    with guarded(read_only=True):
+    arguments = validate_arguments(given, signature.input)
+    with time_limited_transaction(read_only=True):
         if isinstance(declaration, Prompt) and not is_offered(call, declaration):
             raise CallError("You may not use the tools that this prompt needs.", Outcome.REFUSED)
         rows_before = None
@@ -98,8 +98,8 @@ def _too_large(declaration: Declaration, result: Result) -> CallError:
 def complete(call: Call, declaration: Declaration, completion: Completion, typed: str) -> list[str]:
     operation = completion._operation
     try:
-        arguments = checked({completion._argument: typed}, operation.signature.input)
-        with guarded(read_only=True):
+        arguments = validate_arguments({completion._argument: typed}, operation.signature.input)
+        with time_limited_transaction(read_only=True):
             if not is_offered(call, declaration):
                 return []
             rows = as_object(operation.dispatch(call, arguments).data).get("results", [])

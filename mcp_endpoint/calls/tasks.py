@@ -11,13 +11,13 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import failure, tool_result
 from mcp_endpoint.core.sanitize import clean_text
-from mcp_endpoint.dispatch.arguments import checked
+from mcp_endpoint.dispatch.arguments import validate_arguments
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.response import Pending, state_of
 from mcp_endpoint.models import Job, Outcome, Task
 from mcp_endpoint.registry.access import require_scope
 from mcp_endpoint.registry.declarations import Declaration
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 
 POLL_MILLISECONDS = 1000
 
@@ -45,16 +45,18 @@ def find(call: Call, task_id: str) -> Task:
         created_at__gt=timezone.now() - queue.TASK_LIFETIME,
     )
     task = own.filter(pk=task_id).first() if task_id.isalnum() else None
-    if task is None or task.tool not in declared.tools:
+    if task is None or task.tool not in registry.tools:
         raise CallError("There is no such task, or it has expired. Call the tool again.")
     return task
 
 
 def get(call: Call, task_id: str) -> dict[str, Any]:
     task = find(call, task_id)
-    tool = declared.tools[task.tool]
+    tool = registry.tools[task.tool]
     require_scope(call, tool)
-    tool.operation.check_permissions(call, checked(task.arguments, tool.operation.signature.input))
+    tool.operation.check_permissions(
+        call, validate_arguments(task.arguments, tool.operation.signature.input)
+    )
     if task.status == Task.Status.WORKING:
         job = queue.check(task.job_id, runner_for(call))
         if job.is_finished:

@@ -16,8 +16,8 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result, as_object, build
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.dispatch.arguments import checked
-from mcp_endpoint.dispatch.database import guarded
+from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.models import Confirmation, Outcome
 from mcp_endpoint.registry.access import require_scope
 from mcp_endpoint.registry.declarations import Tool
@@ -48,19 +48,19 @@ class Write:
         self.call = call
         self.tool = tool
         self.ask = ask
-        self.arguments = checked(given, input_schema(tool))
+        self.arguments = validate_arguments(given, input_schema(tool))
         self.code = str(self.arguments.pop(CONFIRMATION, "")).strip().upper()
 
     def preview(self) -> Result | Question:
         operation = self.tool.operation
         if self.tool.preview == "arguments":
-            with guarded(read_only=True):
+            with time_limited_transaction(read_only=True):
                 found = operation.validate(self.call, self.arguments).data
             return self._offer({**found, "arguments": self.arguments})
         # Refused callers are turned away before they take SQLite's write lock.
         operation.check_permissions(self.call, self.arguments)
         with transaction.atomic():
-            with guarded(read_only=False):
+            with time_limited_transaction(read_only=False):
                 data = as_object(operation.dispatch(self.call, self.arguments).data)
                 if connection.vendor == "postgresql":
                     # Deferred constraints. SQLite could check them only by reading every table.
@@ -75,7 +75,7 @@ class Write:
             if confirmation.state == Confirmation.State.APPLIED:
                 self.call.outcome = Outcome.REPLAYED
                 return self._applied(json.loads(confirmation.result), replayed=True)
-            with guarded(read_only=False):
+            with time_limited_transaction(read_only=False):
                 data = as_object(self.tool.operation.dispatch(self.call, self.arguments).data)
                 kept = self._promise_of(data) == confirmation.promise_digest
                 if not kept:

@@ -19,7 +19,7 @@ _EXPECTED = {
 }
 
 
-def checked(arguments: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+def validate_arguments(arguments: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """The arguments less their left-out nulls. Judging the values is the view's job."""
     problems: list[str] = []
     result = _check(dict(arguments), schema, "", 1, problems)

@@ -25,7 +25,7 @@ def _timed_out() -> CallError:
 
 
 @contextmanager
-def guarded(*, read_only: bool) -> Iterator[None]:
+def time_limited_transaction(*, read_only: bool) -> Iterator[None]:
     """A transaction (or savepoint) with a time limit. A read-only one is always rolled back."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.ensure_connection()

@@ -18,7 +18,7 @@ from rest_framework.views import APIView
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import from_response
 from mcp_endpoint.dispatch.operation import Operation, Reply
-from mcp_endpoint.schema.json_schema import Direction, Schema, plain
+from mcp_endpoint.schema.json_schema import Direction, Schema, flatten_schema
 from mcp_endpoint.schema.routes import Route, unmounted_route
 from mcp_endpoint.schema.signature import Signature, object_schema
 
@@ -101,7 +101,9 @@ class FunctionOperation(Operation):
 
 
 def _plain(schema: Schema, direction: Direction) -> Schema:
-    return plain(schema, direction, lambda reference: schema["$defs"][reference.rpartition("/")[2]])
+    return flatten_schema(
+        schema, direction, lambda reference: schema["$defs"][reference.rpartition("/")[2]]
+    )
 
 
 def _names_sdk_type(hint: Any) -> bool:

@@ -49,7 +49,7 @@ class InnerRequest(WSGIRequest):
 
 
 @cache
-def replaying(authenticator: type) -> type:
+def preauthenticated(authenticator: type) -> type:
     """An authenticator that hands the view the caller, who is already authenticated.
 
     It is a subclass, as permissions such as the OAuth toolkit's look at the authenticator's class.

@@ -17,7 +17,7 @@ from rest_framework.versioning import URLPathVersioning
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError, from_response
 from mcp_endpoint.core.sanitize import to_json
-from mcp_endpoint.dispatch.inner_request import InnerRequest, replaying
+from mcp_endpoint.dispatch.inner_request import InnerRequest, preauthenticated
 from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
 from mcp_endpoint.schema.signature import WHOLE_BODY, Signature, inspect_view
 
@@ -83,7 +83,7 @@ class Operation:
             request = InnerRequest(call, self.method, self.route.path, "", b"")
         else:
             request, kwargs = self._request(call, arguments)
-        view = self.instance(authentication_classes=[replaying(call.caller.authenticator)])
+        view = self.instance(authentication_classes=[preauthenticated(call.caller.authenticator)])
         view.setup(request, **kwargs)
         view.request = view.initialize_request(request, **kwargs)
         if arguments is None and self.signature.path:
@@ -176,7 +176,7 @@ class Operation:
 
 @cache
 def _callback(view: Any, routed: Any, authenticator: type) -> Any:
-    initkwargs = {**routed.initkwargs, "authentication_classes": [replaying(authenticator)]}
+    initkwargs = {**routed.initkwargs, "authentication_classes": [preauthenticated(authenticator)]}
     actions = getattr(routed, "actions", None)
     return view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
 

@@ -20,7 +20,7 @@ def _places(count: int, writes: bool) -> BoundedSemaphore:
     return BoundedSemaphore(count)
 
 
-class Place:
+class ConcurrencySlot:
     """One request's claim on the cap. It is taken before any query, so that the pool suffices."""
 
     def __init__(self, *, writes: bool = False) -> None:
@@ -46,7 +46,7 @@ class Place:
         self._writes = True
         self.leave()
         if not self.try_to_take(0):
-            self.step_aside()
+            self.release()
             self.take()
 
     def leave(self) -> None:
@@ -54,7 +54,7 @@ class Place:
         if held:
             held.release()
 
-    def step_aside(self) -> None:
+    def release(self) -> None:
         """Give back the place and the database connection, before waiting for something else."""
         for connection in connections.all(initialized_only=True):
             # SQLite has no connections to run out of, and opening one costs more than a call.
@@ -66,8 +66,8 @@ class Place:
 @contextmanager
 def in_flight(*, writes: bool) -> Iterator[bool]:
     """Hold a place under the endpoint's cap, for a request of your own. False if none came free."""
-    place = Place(writes=writes)
+    slot = ConcurrencySlot(writes=writes)
     try:
-        yield place.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)
+        yield slot.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)
     finally:
-        place.leave()
+        slot.leave()

@@ -10,7 +10,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import from_exception
-from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.protocol.loop import outside_loop
 
 T = TypeVar("T")
@@ -18,28 +18,28 @@ Context = ServerRequestContext[Any, Any]
 
 
 @dataclass(frozen=True)
-class Link:
+class CallContext:
     call: Call
-    place: Place
+    slot: ConcurrencySlot
 
     async def run(self, work: Callable[..., T], *args: Any) -> T:
         """Run Django code on the request's thread. Whatever goes wrong is raised as a CallError."""
 
         def attempt() -> T:
             try:
-                self.place.take()
+                self.slot.take()
                 return work(*args)
             except Exception as exception:
                 raise from_exception(exception) from None
 
         return await outside_loop(attempt)
 
-    async def step_aside(self) -> None:
+    async def release(self) -> None:
         """Call before sleeping: frees the database connection and the place in the cap."""
-        await outside_loop(self.place.step_aside)
+        await outside_loop(self.slot.release)
 
 
-def link_of(ctx: Context) -> Link:
+def call_context(ctx: Context) -> CallContext:
     return ctx.request.state.link if ctx.request else ctx.lifespan_context
 
 

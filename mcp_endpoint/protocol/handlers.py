@@ -16,10 +16,10 @@ from mcp_endpoint.core.results import Result, failure, tool_result
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.protocol import slow
-from mcp_endpoint.protocol.context import Context, link_of, modern_capabilities
+from mcp_endpoint.protocol.context import Context, call_context, modern_capabilities
 from mcp_endpoint.registry.access import is_offered
 from mcp_endpoint.registry.declarations import App, Declaration, Tool
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 
 _RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
 _QUESTION = "approval"
@@ -30,16 +30,16 @@ _APPROVAL_FORM = {
 
 
 async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
-    tool = declared.tools.get(params.name)
+    tool = registry.tools.get(params.name)
     if tool is None:
         _refuse(ctx, CallError(f"Unknown tool {params.name[:100]!r}. tools/list has the names."))
     try:
         if tool.operation.writes:
-            answer: Any = await link_of(ctx).run(_write, ctx, tool, params)
+            answer: Any = await call_context(ctx).run(_write, ctx, tool, params)
         else:
             answer = await _read(ctx, tool, params.arguments or {})
     except CallError as error:
-        link_of(ctx).call.fail(error)
+        call_context(ctx).call.fail(error)
         answer = failure(error)
     if isinstance(answer, Question):
         form = {"mode": "form", "message": answer.text, "requestedSchema": _APPROVAL_FORM}
@@ -56,7 +56,7 @@ def _write(ctx: Context, tool: Tool, params: types.CallToolRequestParams) -> Res
     elicitation = capabilities.elicitation if capabilities else None
     # A bare `elicitation: {}` means forms.
     ask = elicitation is not None and (elicitation.form is not None or elicitation.url is None)
-    write = Write(link_of(ctx).call, tool, params.arguments or {}, ask=ask)
+    write = Write(call_context(ctx).call, tool, params.arguments or {}, ask=ask)
     answer = (params.input_responses or {}).get(_QUESTION)
     if params.request_state and isinstance(answer, types.ElicitResult):
         agreed = answer.action == "accept" and (answer.content or {}).get("confirm", True) is True
@@ -65,19 +65,22 @@ def _write(ctx: Context, tool: Tool, params: types.CallToolRequestParams) -> Res
 
 
 async def _read(ctx: Context, declaration: Declaration, arguments: Mapping[str, Any]) -> Any:
-    link = link_of(ctx)
+    link = call_context(ctx)
     answer = await link.run(read, link.call, declaration, arguments)
     if isinstance(answer, Accepted):
-        return await slow.settle(ctx, declaration, arguments, answer)
+        return await slow.resolve_pending(ctx, declaration, arguments, answer)
     return answer
 
 
 async def read_resource(ctx: Context, params: types.ReadResourceRequestParams) -> Any:
     uri = params.uri
     try:
-        if app := declared.apps.get(uri):
-            content = {"mimeType": APP_MIME_TYPE, "text": await link_of(ctx).run(_html, ctx, app)}
-        elif found := declared.resource_at(uri):
+        if app := registry.apps.get(uri):
+            content = {
+                "mimeType": APP_MIME_TYPE,
+                "text": await call_context(ctx).run(_html, ctx, app),
+            }
+        elif found := registry.resource_at(uri):
             resource, arguments = found
             result = await _read(ctx, resource, arguments)
             content = {"mimeType": resource.mime_type, **_content(result, resource.mime_type)}
@@ -92,7 +95,7 @@ async def read_resource(ctx: Context, params: types.ReadResourceRequestParams) -
 
 
 def _html(ctx: Context, app: App) -> str:
-    call = link_of(ctx).call
+    call = call_context(ctx).call
     if not is_offered(call, app):
         raise CallError("You may use none of the tools that this view shows.", Outcome.REFUSED)
     call.outcome = Outcome.OK
@@ -107,7 +110,7 @@ def _content(result: Result, mime_type: str) -> dict[str, str]:
 
 async def get_prompt(ctx: Context, params: types.GetPromptRequestParams) -> Any:
     try:
-        if (prompt := declared.prompts.get(params.name)) is None:
+        if (prompt := registry.prompts.get(params.name)) is None:
             raise CallError(f"Unknown prompt {params.name[:100]!r}. prompts/list has the names.")
         result = await _read(ctx, prompt, params.arguments or {})
     except CallError as error:
@@ -121,19 +124,19 @@ async def get_prompt(ctx: Context, params: types.GetPromptRequestParams) -> Any:
 async def complete_argument(ctx: Context, params: types.CompleteRequestParams) -> Any:
     owner: Declaration | None
     if isinstance(params.ref, types.PromptReference):
-        owner = declared.prompts.get(params.ref.name)
+        owner = registry.prompts.get(params.ref.name)
     else:
-        owner = declared.resources.get(params.ref.uri)
+        owner = registry.resources.get(params.ref.uri)
     if owner is None:
         _refuse(ctx, CallError("There is no such prompt or resource template."))
     values = []
     if completion := owner.complete.get(params.argument.name):
-        link = link_of(ctx)
+        link = call_context(ctx)
         values = await link.run(complete, link.call, owner, completion, params.argument.value)
     return types.CompleteResult(completion=types.Completion(values=values))
 
 
 def _refuse(ctx: Context, error: CallError, code: int | None = None, data: Any = None) -> NoReturn:
-    link_of(ctx).call.fail(error)
+    call_context(ctx).call.fail(error)
     usual = types.INTERNAL_ERROR if error.status >= 500 else types.INVALID_PARAMS
     raise MCPError(code=code or usual, message=failure(error).text, data=data) from None

@@ -24,7 +24,7 @@ class _Selector(selectors.DefaultSelector):
 class Loop(asyncio.SelectorEventLoop):
     def __init__(self) -> None:
         super().__init__(_Selector())
-        self.chores: deque[tuple[asyncio.Future[Any], Callable[[], Any]]] = deque()
+        self.sync_queue: deque[tuple[asyncio.Future[Any], Callable[[], Any]]] = deque()
 
     def start(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = self.create_task(coroutine)
@@ -34,10 +34,10 @@ class Loop(asyncio.SelectorEventLoop):
     def drive(self, until: Callable[[], object]) -> None:
         """Run until the condition holds. Whatever makes it hold must also call `stop`."""
         while not until():
-            if not self.chores:
+            if not self.sync_queue:
                 self.run_forever()
                 continue
-            future, work = self.chores.popleft()
+            future, work = self.sync_queue.popleft()
             if not future.cancelled():
                 try:
                     future.set_result(work())
@@ -56,14 +56,14 @@ class Loop(asyncio.SelectorEventLoop):
             self.drive(self.start(asyncio.wait(tasks)).done)
 
 
-def soon(work: Callable[[], T]) -> asyncio.Future[T]:
+def schedule_sync(work: Callable[[], T]) -> asyncio.Future[T]:
     """Have `work` run outside the loop, whether or not anything waits for it."""
     loop = cast(Loop, asyncio.get_running_loop())
     future: asyncio.Future[T] = loop.create_future()
-    loop.chores.append((future, work))
+    loop.sync_queue.append((future, work))
     loop.stop()
     return future
 
 
 async def outside_loop(work: Callable[[], T]) -> T:
-    return await soon(work)
+    return await schedule_sync(work)

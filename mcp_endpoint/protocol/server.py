@@ -17,9 +17,9 @@ from pydantic import BaseModel, ValidationError
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import Options, options
 from mcp_endpoint.protocol import handlers, task_methods
-from mcp_endpoint.protocol.context import Context, link_of
+from mcp_endpoint.protocol.context import Context, call_context
 from mcp_endpoint.registry.access import is_offered
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import (
     describe_prompt,
     describe_resource,
@@ -29,7 +29,7 @@ from mcp_endpoint.registry.listing import (
 
 
 def get_server() -> Server[Any]:
-    return _cached_server(declared.revision, options())
+    return _cached_server(registry.revision, options())
 
 
 @lru_cache(maxsize=1)
@@ -39,17 +39,17 @@ def _cached_server(revision: object, chosen: Options) -> Server[Any]:
 
 def build_server(chosen: Options) -> Server[Any]:
     def resources(*, templates: bool) -> list[Any]:
-        own = [each for each in declared.resources.values() if each.is_template == templates]
-        return own if templates else [*own, *declared.apps.values()]
+        own = [each for each in registry.resources.values() if each.is_template == templates]
+        return own if templates else [*own, *registry.apps.values()]
 
     server: Server[Any] = Server(
         chosen.NAME,
         title=chosen.TITLE,
         version=chosen.VERSION,
-        instructions="\n\n".join(declared.instructions) or None,
+        instructions="\n\n".join(registry.instructions) or None,
         get_tool_input_schema=_input_schema,
         on_list_tools=_lister(
-            types.ListToolsResult, "tools", declared.tools.values(), describe_tool
+            types.ListToolsResult, "tools", registry.tools.values(), describe_tool
         ),
         on_list_resources=_lister(
             types.ListResourcesResult, "resources", resources(templates=False), describe_resource
@@ -61,14 +61,14 @@ def build_server(chosen: Options) -> Server[Any]:
             describe_resource,
         ),
         on_list_prompts=_lister(
-            types.ListPromptsResult, "prompts", declared.prompts.values(), describe_prompt
+            types.ListPromptsResult, "prompts", registry.prompts.values(), describe_prompt
         ),
         on_call_tool=handlers.call_tool,
         on_read_resource=handlers.read_resource,
         on_get_prompt=handlers.get_prompt,
         on_completion=handlers.complete_argument,
     )
-    if declared.apps:
+    if registry.apps:
         server.extensions[APPS_EXTENSION] = {}
     sealing = RequestStateSecurity(
         keys=[_key(secret) for secret in dict.fromkeys(_secret_keys())],
@@ -88,7 +88,7 @@ def _lister(
     result: type[BaseModel], key: str, declarations: Iterable[Any], describe: Callable[[Any], Any]
 ) -> Any:
     async def list_offered(ctx: Context, params: Any) -> BaseModel:
-        link = link_of(ctx)
+        link = call_context(ctx)
         offered = await link.run(
             lambda: [describe(each) for each in declarations if is_offered(link.call, each)]
         )
@@ -99,7 +99,7 @@ def _lister(
 
 def _input_schema(name: str) -> dict[str, Any] | None:
     """Only for `Mcp-Param-*` headers. The SDK would walk any other schema for nothing."""
-    tool = declared.tools.get(name)
+    tool = registry.tools.get(name)
     return input_schema(tool) if tool and tool.operation.signature.has_header_arguments else None
 
 
@@ -107,7 +107,7 @@ async def _note_failures(ctx: Context, call_next: CallNext) -> Any:
     """Gives the audit log what the SDK refused by itself, and hides any trace."""
     if ctx.request_id is None:
         return await call_next(ctx)
-    call = link_of(ctx).call
+    call = call_context(ctx).call
     try:
         return await call_next(ctx)
     except (MCPError, ValidationError) as error:
@@ -130,5 +130,5 @@ def _key(secret: str) -> bytes:
 
 
 def _principal(ctx: Context) -> str:
-    caller = link_of(ctx).call.caller
+    caller = call_context(ctx).call.caller
     return f"{caller.user.pk} {caller.client_id}"

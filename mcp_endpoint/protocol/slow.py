@@ -13,7 +13,7 @@ from mcp_endpoint.jobs import Pending
 from mcp_endpoint.jobs.response import FALLBACK_AFTER, is_slow
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.protocol import task_methods
-from mcp_endpoint.protocol.context import Context, link_of
+from mcp_endpoint.protocol.context import Context, call_context
 from mcp_endpoint.protocol.waiting import wait_for
 from mcp_endpoint.registry.declarations import Declaration, Tool
 
@@ -21,11 +21,11 @@ from mcp_endpoint.registry.declarations import Declaration, Tool
 TASK_AFTER_SECONDS = 0.5
 
 
-async def settle(
+async def resolve_pending(
     ctx: Context, declaration: Declaration, arguments: Mapping[str, Any], accepted: Accepted
 ) -> Result | dict[str, Any]:
     """The call's result, or (for a tool only) another wire result such as a task."""
-    link = link_of(ctx)
+    link = call_context(ctx)
     if not isinstance(accepted.response, Pending):
         link.call.outcome = Outcome.PENDING
         return result_of(declaration, accepted.reply)

@@ -13,7 +13,7 @@ from mcp_endpoint.calls import tasks
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import failure
-from mcp_endpoint.protocol.context import Context, link_of, modern_capabilities
+from mcp_endpoint.protocol.context import Context, call_context, modern_capabilities
 
 EXTENSION = "io.modelcontextprotocol/tasks"
 
@@ -34,7 +34,7 @@ def refuse_to_wait(ctx: Context) -> NoReturn:
     )
     if is_declared(ctx) or ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         raise error
-    link_of(ctx).call.fail(error)
+    call_context(ctx).call.fail(error)
     raise _not_declared()
 
 
@@ -65,7 +65,7 @@ def _handler(action: Callable[..., Any]) -> Any:
             raise MCPError(code=types.METHOD_NOT_FOUND, message="Tasks need protocol 2026-07-28.")
         if not is_declared(ctx):
             raise _not_declared()
-        link = link_of(ctx)
+        link = call_context(ctx)
         try:
             return await link.run(action, link.call, params.task_id) or {}
         except CallError as error:

@@ -14,7 +14,7 @@ from mcp_endpoint.core.settings import options
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.runners import Runner
 from mcp_endpoint.models import Job, Outcome
-from mcp_endpoint.protocol.context import Context, link_of
+from mcp_endpoint.protocol.context import Context, call_context
 
 SHORTEST_PAUSE = 0.03
 LONGEST_PAUSE = 0.3
@@ -73,7 +73,7 @@ async def wait_for(
     give_up: Callable[[Job], bool] = lambda job: False,
 ) -> Job:
     """The job when it has ended, `limit` seconds after `began`, or at once if too many wait."""
-    link = link_of(ctx)
+    link = call_context(ctx)
     waiter = _Waiter(job)
     next_progress = 0.0
     with _room.seat(waiter) as seated:
@@ -81,7 +81,7 @@ async def wait_for(
             waited = time.monotonic() - began
             if waited >= limit:
                 break
-            await link.step_aside()
+            await link.release()
             if waited >= next_progress:
                 await ctx.session.report_progress(waited, message=job.description)
                 next_progress = waited + PROGRESS_EVERY

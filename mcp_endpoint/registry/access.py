@@ -6,7 +6,7 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 
 logger = logging.getLogger("mcp_endpoint")
 
@@ -28,12 +28,12 @@ def require_scope(call: Call, declaration: Declaration) -> None:
 
 def is_offered(call: Call, declaration: Declaration | App) -> bool:
     if isinstance(declaration, App):
-        users = [tool for tool in declared.tools.values() if tool.app == declaration.uri]
+        users = [tool for tool in registry.tools.values() if tool.app == declaration.uri]
         return any(is_offered(call, tool) for tool in users)
     if not call.caller.has_scope(declaration.scope):
         return False
     if isinstance(declaration, Prompt) and not all(
-        is_offered(call, declared.tools[name]) for name in declaration.requires
+        is_offered(call, registry.tools[name]) for name in declaration.requires
     ):
         return False
     try:
@@ -48,7 +48,7 @@ def is_offered(call: Call, declaration: Declaration | App) -> bool:
 
 def declaration_for(call: Call) -> Declaration | None:
     if call.method == "resources/read":
-        found = declared.resource_at(call.target)
+        found = registry.resource_at(call.target)
         return found[0] if found else None
-    tables = {"tools/call": declared.tools, "prompts/get": declared.prompts}
+    tables = {"tools/call": registry.tools, "prompts/get": registry.prompts}
     return tables[call.method].get(call.target) if call.method in tables else None  # type: ignore[attr-defined]

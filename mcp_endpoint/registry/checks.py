@@ -14,7 +14,7 @@ from rest_framework.utils.mediatypes import media_type_matches
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.arguments import types_of
 from mcp_endpoint.registry.declarations import Declaration, Prompt, Resource, Tool
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import CONFIRMATION
 
 # Hosts put the server's name before a tool's, within 64 characters or fewer.
@@ -51,7 +51,7 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
 
 
 def check_declarations(**kwargs: Any) -> list[CheckMessage]:
-    return [message for each in declared.with_views() for message in _check(each)]
+    return [message for each in registry.with_views() for message in _check(each)]
 
 
 def _check(declaration: Declaration) -> Iterator[CheckMessage]:
@@ -123,10 +123,10 @@ def _check_tool(tool: Tool, arguments: dict[str, Any]) -> Iterator[CheckMessage]
 
 
 def _missing_references(declaration: Declaration, arguments: dict[str, Any]) -> Iterator[str]:
-    if isinstance(declaration, Tool) and declaration.app and declaration.app not in declared.apps:
+    if isinstance(declaration, Tool) and declaration.app and declaration.app not in registry.apps:
         yield f"the app {declaration.app!r}"
     if isinstance(declaration, Prompt):
-        yield from (f"the tool {n!r}" for n in declaration.requires if n not in declared.tools)
+        yield from (f"the tool {n!r}" for n in declaration.requires if n not in registry.tools)
     variables = declaration.templates[0].variable_names if isinstance(declaration, Resource) else []
     yield from (
         f"the argument {n!r}" for n in [*variables, *declaration.complete] if n not in arguments

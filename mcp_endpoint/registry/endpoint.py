@@ -24,7 +24,7 @@ from mcp_endpoint.registry.viewsets import plan_tools
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Declared:
+class Registry:
     """Everything declared so far. `revision` tells caches that it has changed."""
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Declared:
         return None
 
 
-declared = Declared()
+registry = Registry()
 
 
 class Endpoint:
@@ -106,7 +106,7 @@ class Endpoint:
             destructive=destructive and operation.writes,
             app=app,
         )
-        declared.add(declared.tools, name, tool)
+        registry.add(registry.tools, name, tool)
 
     def viewset(
         self,
@@ -162,7 +162,7 @@ class Endpoint:
             uri=uri,
             mime_type=mime_type,
         )
-        declared.add(declared.resources, uri, resource)
+        registry.add(registry.resources, uri, resource)
 
     def prompt(
         self,
@@ -185,7 +185,7 @@ class Endpoint:
                 complete=complete or {},
                 requires=requires,
             )
-            declared.add(declared.prompts, name, prompt)
+            registry.add(registry.prompts, name, prompt)
             return function
 
         return declare
@@ -195,12 +195,12 @@ class Endpoint:
     ) -> None:
         """Serve a self-contained HTML file at a `ui://` URI, for tools to name as their `app`."""
         app = App(**_labels(name, title, description, None), uri=uri, path=Path(path))
-        declared.add(declared.apps, uri, app)
+        registry.add(registry.apps, uri, app)
 
     def instructions(self, text: str) -> None:
         """Add a paragraph to what hosts tell their model about this server."""
-        declared.instructions.append(inspect.cleandoc(text))
-        declared.revision = object()
+        registry.instructions.append(inspect.cleandoc(text))
+        registry.revision = object()
 
 
 def _labels(name: str, title: str | None, description: str | None, source: Any) -> dict[str, Any]:

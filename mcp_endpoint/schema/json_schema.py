@@ -13,7 +13,7 @@ _USEFUL_FORMATS = ("date", "date-time", "time", "email", "uri", "uuid")
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
-def plain(
+def flatten_schema(
     schema: Schema,
     direction: Direction,
     resolve: Callable[[str], Schema],
@@ -30,13 +30,13 @@ def plain(
     if direction == "input":
         result |= _input_keywords(schema, nullable="null" in kinds)
     if "array" in kinds and kinds != ANY_TYPE:
-        result["items"] = plain(schema.get("items", {}), direction, resolve, seen)
+        result["items"] = flatten_schema(schema.get("items", {}), direction, resolve, seen)
     elif "array" in kinds:
         result["items"] = {}
     if "properties" in schema:
         hidden = "readOnly" if direction == "input" else "writeOnly"
         result["properties"] = {
-            name: plain(each, direction, resolve, seen)
+            name: flatten_schema(each, direction, resolve, seen)
             for name, each in schema["properties"].items()
             if not each.get(hidden)
         }

@@ -14,7 +14,7 @@ from rest_framework.serializers import BaseSerializer
 from rest_framework.settings import api_settings
 
 from mcp_endpoint.schema.inspector import GIVES_ANYTHING, Inspector
-from mcp_endpoint.schema.json_schema import Direction, Schema, plain
+from mcp_endpoint.schema.json_schema import Direction, Schema, flatten_schema
 from mcp_endpoint.schema.routes import Route
 
 #: The argument that carries a body which is not an object.
@@ -65,7 +65,7 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
         def resolve(reference: str) -> Schema:
             return _adapted(components[reference.rpartition("/")[2]], direction)
 
-        return plain(_adapted(schema, direction), direction, resolve)
+        return flatten_schema(_adapted(schema, direction), direction, resolve)
 
     signature = Signature({"type": "object", "properties": {}, "required": []}, None)
     for parameter in operation.get("parameters", ()):

@@ -24,11 +24,11 @@ from mcp_endpoint.audit import entries
 from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.limits.rate_limit import count_call
 from mcp_endpoint.models import Outcome
-from mcp_endpoint.protocol.context import Context, Link
-from mcp_endpoint.protocol.loop import Loop, outside_loop, soon
+from mcp_endpoint.protocol.context import CallContext, Context
+from mcp_endpoint.protocol.loop import Loop, outside_loop, schedule_sync
 from mcp_endpoint.protocol.server import build_server
 from mcp_endpoint.transports.pipes import Pipes
 
@@ -40,7 +40,7 @@ class _LocalToken:
         self.scope = " ".join(scopes)
 
 
-class _NoPlace(Place):
+class _UnlimitedSlot(ConcurrencySlot):
     """Calls run one at a time here, so waiting for a place could only block the one thread."""
 
     def take(self) -> None:
@@ -59,7 +59,7 @@ class StdioServer:
             signal.signal(number, lambda *_: pipes.hang_up())
         loop = Loop()
         task = loop.start(self._serve(pipes))
-        loop.drive(lambda: task.done() and not loop.chores)
+        loop.drive(lambda: task.done() and not loop.sync_queue)
         task.result()
         loop.close()
 
@@ -78,10 +78,12 @@ class StdioServer:
             call.host_name = client.client_info.name
         try:
             await outside_loop(lambda: self._admit(call))
-            return await call_next(replace(ctx, lifespan_context=Link(call, _NoPlace())))
+            return await call_next(
+                replace(ctx, lifespan_context=CallContext(call, _UnlimitedSlot()))
+            )
         finally:
             # Not awaited: a cancelled call must be recorded too.
-            soon(lambda: entries.record(call))
+            schedule_sync(lambda: entries.record(call))
 
     def _admit(self, call: Call) -> None:
         try:

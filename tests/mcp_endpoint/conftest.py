@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth.models import User
 
 from mcp_endpoint.oauth.tokens import issue_token
-from mcp_endpoint.registry.endpoint import declared
 from mcp_endpoint.registry.endpoint import endpoint as real_endpoint
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.testing import MCPClient
 
 from .notes import NoteViewSet
@@ -17,10 +17,10 @@ READ, WRITE = "inventory:read", "inventory:write"
 def endpoint(settings):
     """The registry, emptied of the product's declarations for one test."""
     settings.ROOT_URLCONF = "tests.mcp_endpoint.notes"
-    product = dict(vars(declared))
-    declared.__init__()
+    product = dict(vars(registry))
+    registry.__init__()
     yield real_endpoint
-    vars(declared).update(product)
+    vars(registry).update(product)
 
 
 @pytest.fixture

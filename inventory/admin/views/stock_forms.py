@@ -24,7 +24,7 @@ from inventory.summary.measures import suggested_quantity
 
 
 @dataclass(frozen=True)
-class Task:
+class StockAction:
     name: str
     label: Any
     help: Any
@@ -47,44 +47,44 @@ class Task:
 TASKS = {
     task.name: task
     for task in (
-        Task(
+        StockAction(
             "receive",
             pgettext_lazy("task", "Receive"),
             _("With a pack size, the quantity counts packs. Choose the hold if this was on order."),
             ("pack_size", "location", "lot", "expires_on", "hold_id"),
             Hold.Kind.EXPECTED,
         ),
-        Task(
+        StockAction(
             "issue",
             pgettext_lazy("task", "Issue"),
             _("Without a lot, the earliest expiry leaves first. Reserved stock needs its hold."),
             ("pack_size", "location", "lot", "hold_id"),
             Hold.Kind.RESERVED,
         ),
-        Task(
+        StockAction(
             "transfer",
             pgettext_lazy("task", "Transfer"),
             _("Move stock between locations. Lots and expiry dates go with it."),
             ("location", "to_location", "lot"),
         ),
-        Task(
+        StockAction(
             "count",
             pgettext_lazy("task", "Count"),
             _("Enter what is really there. A line without a quantity is left as it is."),
             ("location", "lot", "expires_on"),
         ),
-        Task(
+        StockAction(
             "discard",
             pgettext_lazy("task", "Discard"),
             _("Write off what is broken or expired."),
             ("location", "lot"),
         ),
-        Task(
+        StockAction(
             "reserve",
             pgettext_lazy("task", "Reserve"),
             _("Set stock aside for an order. It stays on hand, but is no longer available."),
         ),
-        Task(
+        StockAction(
             "expect",
             pgettext_lazy("task", "Expect"),
             _("Record what you have ordered from a supplier. It counts as on order."),
@@ -93,7 +93,7 @@ TASKS = {
 }
 
 
-def tasks_for(user: Any) -> list[Task]:
+def tasks_for(user: Any) -> list[StockAction]:
     return [task for task in TASKS.values() if user.has_perm(task.permission)]
 
 
@@ -107,7 +107,7 @@ def open_with(request: HttpRequest, url: str, kind: str, rows: Any) -> HttpRespo
 
 
 def task_actions(kind: str, *names: str) -> list[Any]:
-    def action_for(task: Task) -> Any:
+    def action_for(task: StockAction) -> Any:
         def action(_admin: Any, request: HttpRequest, rows: Any) -> HttpResponse | None:
             return open_with(request, task.url, kind, rows)
 
@@ -135,7 +135,7 @@ class HoldForm(OnceForm):
 
 class StockFormView(LedgerView):
     template_name = "admin/inventory/stock_form.html"
-    task: Task = TASKS["receive"]
+    task: StockAction = TASKS["receive"]
 
     @property
     def permission(self) -> str:  # type: ignore[override]

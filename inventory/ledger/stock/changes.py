@@ -13,10 +13,10 @@ from inventory.ledger.names import ItemNames, find_location
 from inventory.ledger.stock import actions
 from inventory.ledger.stock.lines import Line, Step, check_shape, check_unit, lot_name, units
 from inventory.ledger.storage.locks import share_ledger
-from inventory.ledger.storage.unit_of_work import Actor, Applied, Book
+from inventory.ledger.storage.unit_of_work import Actor, Applied, StockUnitOfWork
 from inventory.models import Action, Hold, Item, Location, Movement, lookup_key
 
-_ACTIONS: dict[str, Callable[[Book, Step], None]] = {
+_ACTIONS: dict[str, Callable[[StockUnitOfWork, Step], None]] = {
     Action.RECEIVE: actions.receive,
     Action.ISSUE: actions.take,
     Action.DISCARD: actions.take,
@@ -40,17 +40,17 @@ def apply(
     share_ledger()
     problems = Problems()
     steps = _resolve(lines, problems)
-    book = Book(step.item.pk for step in steps.values())
+    work = StockUnitOfWork(step.item.pk for step in steps.values())
     for number, step in steps.items():
         with problems.collect(number):
-            step.item = book.locked(step.item)
-            step.hold = _find_hold(book, step, lines[number].hold_id)
-            _ACTIONS[step.action](book, step)
-            _warn_of_pack_size(book, step.item, lines[number])
+            step.item = work.locked(step.item)
+            step.hold = _find_hold(work, step, lines[number].hold_id)
+            _ACTIONS[step.action](work, step)
+            _warn_of_pack_size(work, step.item, lines[number])
     problems.raise_any()
-    _warn_of_holds(book, list(steps.values()), reference)
-    _warn_of_reference(book, reference)
-    return book.write(actor.record(at=at, reason=reason, reference=reference))
+    _warn_of_holds(work, list(steps.values()), reference)
+    _warn_of_reference(work, reference)
+    return work.write(actor.record(at=at, reason=reason, reference=reference))
 
 
 def _resolve(lines: Sequence[Line], problems: Problems) -> dict[int, Step]:
@@ -78,12 +78,12 @@ def _resolve(lines: Sequence[Line], problems: Problems) -> dict[int, Step]:
     return steps
 
 
-def _find_hold(book: Book, step: Step, hold_id: int | None) -> Hold | None:
+def _find_hold(work: StockUnitOfWork, step: Step, hold_id: int | None) -> Hold | None:
     if hold_id is None:
         return None
     receiving = step.action == Action.RECEIVE
     holds = actions.open_holds(
-        book, step.item, Hold.Kind.EXPECTED if receiving else Hold.Kind.RESERVED
+        work, step.item, Hold.Kind.EXPECTED if receiving else Hold.Kind.RESERVED
     )
     for hold in holds:
         if hold.pk == hold_id:
@@ -97,38 +97,38 @@ def _find_hold(book: Book, step: Step, hold_id: int | None) -> Hold | None:
     raise refusal("hold_id", message, id=hold_id, sku=step.item.sku, holds=choices)
 
 
-def _warn_of_pack_size(book: Book, item: Item, line: Line) -> None:
+def _warn_of_pack_size(work: StockUnitOfWork, item: Item, line: Line) -> None:
     if line.pack_size is None or item.pack_size is None:
         return
     if (given := read_quantity("pack_size", line.pack_size)) != item.pack_size:
         message = _("The pack size of %(sku)s is %(usual)s, not %(given)s.")
-        book.warn(message, sku=item.sku, usual=item.pack_size, given=given)
+        work.warn(message, sku=item.sku, usual=item.pack_size, given=given)
 
 
-def _warn_of_holds(book: Book, steps: list[Step], reference: str) -> None:
+def _warn_of_holds(work: StockUnitOfWork, steps: list[Step], reference: str) -> None:
     for step in steps:
         item = step.item
         if step.action == Action.COUNT and item.available < 0:
             message = _("%(sku)s now has %(sellable)s, less than the %(reserved)s reserved.")
-            book.warn(message, sku=item.sku, sellable=item.sellable, reserved=item.reserved)
+            work.warn(message, sku=item.sku, sellable=item.sellable, reserved=item.reserved)
         if step.action == Action.RECEIVE and item.on_order and not step.hold:
             message = _("%(sku)s stays on order, since this receipt names no hold: %(holds)s.")
-            holds = actions.open_holds(book, item, Hold.Kind.EXPECTED)
-            book.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
+            holds = actions.open_holds(work, item, Hold.Kind.EXPECTED)
+            work.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
         if step.action == Action.ISSUE and not step.hold:
-            holds = actions.open_holds(book, item, Hold.Kind.RESERVED)
+            holds = actions.open_holds(work, item, Hold.Kind.RESERVED)
             if holds := [hold for hold in holds if alike(hold.reference, reference)]:
                 message = _("%(sku)s stays reserved, since this issue names no hold: %(holds)s.")
-                book.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
+                work.warn(message, sku=item.sku, holds=listing(map(describe_hold, holds)))
 
 
-def _warn_of_reference(book: Book, reference: str) -> None:
+def _warn_of_reference(work: StockUnitOfWork, reference: str) -> None:
     key = lookup_key(reference)
-    if not key or all(movement.action != Action.RECEIVE for movement in book.movements):
+    if not key or all(movement.action != Action.RECEIVE for movement in work.movements):
         return
     booked = Movement.objects.filter(
         reference_key=key, action=Action.RECEIVE, change__undone_by=None
     )
     if change_id := booked.order_by("-at", "-id").values_list("change_id", flat=True).first():
         message = _("Delivery %(reference)s was already booked, as change %(id)s.")
-        book.warn(message, reference=reference, id=change_id)
+        work.warn(message, reference=reference, id=change_id)

@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 
 from inventory.ledger.errors import LedgerError, fill, listing, refusal
 from inventory.ledger.stock.lines import NO_LOT, Step
-from inventory.ledger.storage.unit_of_work import Book
+from inventory.ledger.storage.unit_of_work import StockUnitOfWork
 from inventory.models import Action, Balance, Location, format_quantity, lookup_key
 
 _FIRST_LOCATION = "MAIN"
 
 
-def pick_home(book: Book, step: Step) -> Location:
+def pick_home(work: StockUnitOfWork, step: Step) -> Location:
     """Where a receipt goes, or a count was made: where the item is, else was, else can be."""
     if step.location:
         return step.location
     counting = step.action == Action.COUNT
-    known = book.balances[step.item.pk]
+    known = work.balances[step.item.pk]
     if counting and step.lot is not None:
-        known = book.of_lot(step.item, step.lot) or known
+        known = work.of_lot(step.item, step.lot) or known
     known = [balance for balance in known if counting or balance.location.sellable]
     known = [balance for balance in known if balance.quantity] or known
     places = _by_location(known)
@@ -34,8 +34,8 @@ def pick_home(book: Book, step: Step) -> Location:
     raise _which_location(step, shown)
 
 
-def pick_counted_lot(book: Book, step: Step, location: Location) -> str:
-    there = [b for b in book.in_stock(step.item) if b.location_id == location.pk]
+def pick_counted_lot(work: StockUnitOfWork, step: Step, location: Location) -> str:
+    there = [b for b in work.in_stock(step.item) if b.location_id == location.pk]
     if step.expires_on:
         there = [balance for balance in there if balance.expires_on == step.expires_on] or there
     if len(there) > 1:
@@ -43,9 +43,9 @@ def pick_counted_lot(book: Book, step: Step, location: Location) -> str:
     return there[0].lot if there else ""
 
 
-def pick_stock(book: Book, step: Step) -> list[tuple[Balance, Decimal]]:
+def pick_stock(work: StockUnitOfWork, step: Step) -> list[tuple[Balance, Decimal]]:
     """The balances that an issue, discard or transfer takes from, and how much of each."""
-    stock = sorted(book.in_stock(step.item), key=_leaving_order)
+    stock = sorted(work.in_stock(step.item), key=_leaving_order)
     usable = [balance for balance in stock if _may_take(step, balance)]
     places = _by_location(usable)
     enough = {place: lots for place, lots in places.items() if _total(lots) >= step.quantity}
@@ -61,7 +61,7 @@ def pick_stock(book: Book, step: Step) -> list[tuple[Balance, Decimal]]:
         lots = fitting
     if step.action == Action.ISSUE and _expiry(usable[0]) < _expiry(lots[0]):
         message = _("%(sku)s has stock that expires sooner: %(stock)s.")
-        book.warn(message, sku=step.item.sku, stock=_describe(usable[0]))
+        work.warn(message, sku=step.item.sku, stock=_describe(usable[0]))
     taken, left = [], step.quantity
     for balance in lots:
         if part := min(left, balance.quantity):

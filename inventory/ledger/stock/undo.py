@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from inventory.chunks import chunks
 from inventory.ledger.errors import NotFound, Problem, Problems, fill, refusal
 from inventory.ledger.storage.locks import share_ledger
-from inventory.ledger.storage.unit_of_work import Actor, Applied, Book
+from inventory.ledger.storage.unit_of_work import Actor, Applied, StockUnitOfWork
 from inventory.models import Action, Change, Hold, Movement
 from inventory.models.history import Redating
 
@@ -21,25 +21,25 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
     movements = list(change.movements.select_related("location").order_by("-id"))
     redatings = list(change.redatings.all())
     share_ledger()
-    book = Book({m.item_id for m in movements} | {r.item_id for r in redatings})
+    work = StockUnitOfWork({m.item_id for m in movements} | {r.item_id for r in redatings})
     if earlier := Change.objects.filter(undoes=change).first():
         message = _("Change %(id)s was already undone, by change %(undo)s.")
         raise refusal("change_id", message, id=change.pk, undo=earlier.pk)
-    _check_not_counted_since(book, movements)
-    _restore_dates(book, redatings, change)
-    available = {item.pk: item.available for item in book.items.values()}
+    _check_not_counted_since(work, movements)
+    _restore_dates(work, redatings, change)
+    available = {item.pk: item.available for item in work.items.values()}
     holds = Hold.objects.in_bulk({movement.hold_id for movement in movements if movement.hold_id})
     problems = Problems()
     for movement in movements:
         with problems.collect():
-            _reverse(book, movement, holds.get(movement.hold_id))
+            _reverse(work, movement, holds.get(movement.hold_id))
     problems.raise_any()
-    for item in book.items.values():
+    for item in work.items.values():
         if item.available < min(Decimal(0), available[item.pk]):
             message = _("%(sku)s is now reserved. Release or reduce its reservations first.")
             problems.append(Problem(fill(message, sku=item.sku), "change_id"))
     problems.raise_any()
-    return book.write(actor.record(undoes=change, reason=reason, reference=change.reference))
+    return work.write(actor.record(undoes=change, reason=reason, reference=change.reference))
 
 
 def _find_change(change_id: int, actor: Actor) -> Change:
@@ -57,11 +57,11 @@ def _find_change(change_id: int, actor: Actor) -> Change:
     return change
 
 
-def _check_not_counted_since(book: Book, movements: list[Movement]) -> None:
+def _check_not_counted_since(work: StockUnitOfWork, movements: list[Movement]) -> None:
     """A later count has already corrected the balance; an undo would correct it twice."""
     moved = {(movement.item_id, movement.location_id, movement.lot) for movement in movements}
     problems = Problems()
-    for ids in chunks(book.items):
+    for ids in chunks(work.items):
         counts = Movement.objects.filter(
             item__in=ids, action=Action.COUNT, pk__gt=movements[0].pk, change__undone_by=None
         )
@@ -71,13 +71,13 @@ def _check_not_counted_since(book: Book, movements: list[Movement]) -> None:
                     "%(sku)s in %(location)s was counted later, in change %(id)s."
                     " If the figure is wrong, count it again."
                 )
-                sku = book.items[count.item_id].sku
+                sku = work.items[count.item_id].sku
                 text = fill(message, sku=sku, location=count.location, id=count.change_id)
                 problems.append(Problem(text, "change_id"))
     problems.raise_any()
 
 
-def _restore_dates(book: Book, redatings: list[Redating], change: Change) -> None:
+def _restore_dates(work: StockUnitOfWork, redatings: list[Redating], change: Change) -> None:
     """A later receipt or count of the lot has seen its date, and so that date stays."""
     seen_since: set[tuple[int, str]] = set()
     for ids in chunks({redating.item_id for redating in redatings}):
@@ -89,20 +89,20 @@ def _restore_dates(book: Book, redatings: list[Redating], change: Change) -> Non
         )
         seen_since.update(later.values_list("item_id", "lot"))
     for redating in redatings:
-        item, lot = book.items[redating.item_id], redating.lot
-        day = book.of_lot(item, lot)[0].expires_on
+        item, lot = work.items[redating.item_id], redating.lot
+        day = work.of_lot(item, lot)[0].expires_on
         if day == redating.new and (item.pk, lot) not in seen_since:
             day = redating.old
-            book.set_expiry(item, lot, day)
+            work.set_expiry(item, lot, day)
             message = _("Lot %(lot)s of %(sku)s gets its earlier expiry date back: %(date)s.")
         else:
             message = _("Lot %(lot)s of %(sku)s keeps the expiry date of a later change: %(date)s.")
-        book.warn(message, lot=lot, sku=item.sku, date=day or _("none"))
+        work.warn(message, lot=lot, sku=item.sku, date=day or _("none"))
 
 
-def _reverse(book: Book, movement: Movement, hold: Hold | None) -> None:
-    item = book.items[movement.item_id]
-    balance = book.balance(item, movement.location, movement.lot)
+def _reverse(work: StockUnitOfWork, movement: Movement, hold: Hold | None) -> None:
+    item = work.items[movement.item_id]
+    balance = work.balance(item, movement.location, movement.lot)
     if balance.quantity < movement.quantity:
         message = _(
             "%(quantity)s of %(sku)s would have to leave %(location)s, which now has %(there)s."
@@ -116,12 +116,12 @@ def _reverse(book: Book, movement: Movement, hold: Hold | None) -> None:
             location=movement.location,
             there=balance.quantity,
         )
-    opposite = book.move(Action.UNDO, balance, -movement.quantity)
+    opposite = work.move(Action.UNDO, balance, -movement.quantity)
     if hold is None:
         return
     if hold.status == Hold.Status.RELEASED:
-        book.warn(_("Hold %(id)s has since been released, and stays so."), id=hold.pk)
+        work.warn(_("Hold %(id)s has since been released, and stays so."), id=hold.pk)
         return
     hold.item = item
     opposite.hold, opposite.hold_quantity = hold, -movement.hold_quantity
-    book.fulfil(hold, -movement.hold_quantity)
+    work.fulfil(hold, -movement.hold_quantity)

@@ -63,7 +63,7 @@ def check_room(item: Item, total: Decimal) -> None:
         raise refusal("quantity", message, sku=item.sku, most=MAX_QUANTITY)
 
 
-class Book:
+class StockUnitOfWork:
     def __init__(self, item_ids: Iterable[int]) -> None:
         self.items = lock_items(set(item_ids))
         self.balances: dict[int, list[Balance]] = defaultdict(list)

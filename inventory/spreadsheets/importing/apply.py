@@ -17,7 +17,7 @@ from inventory.spreadsheets.options import Options, Progress, no_progress
 from inventory.spreadsheets.reading.parse import read_sheet
 
 
-class Moved(Exception):
+class StalePreviewError(Exception):
     """Stock is no longer as the preview found it. `report` is a new preview."""
 
     def __init__(self, report: Report, balances: list[str]) -> None:
@@ -42,8 +42,8 @@ def apply_import(
 ) -> Report:
     """Import all of the file, or raise `Refused` and import none of it.
 
-    Raises `Moved` unless it would do just what was `previewed`. `after_saving` runs inside the
-    transaction, and may raise to call the import off.
+    Raises `StalePreviewError` unless it would do just what was `previewed`. `after_saving` runs
+    inside the transaction, and may raise to call the import off.
     """
     sheet = read_sheet(data, options, progress)
     with transaction.atomic():
@@ -61,7 +61,9 @@ def _check_is_as_previewed(plan: Plan, report: Report, previewed: Report) -> Non
     since = datetime.fromisoformat(previewed.at)
     moved = [count for count in plan.recounts if count.moved_at and count.moved_at > since]
     if moved or report.digest != previewed.digest:
-        raise Moved(report, [name_balance(plan.sheet, c, c.location) for c in moved[:20]])
+        raise StalePreviewError(
+            report, [name_balance(plan.sheet, c, c.location) for c in moved[:20]]
+        )
 
 
 def _save(plan: Plan, actor: ledger.Actor, reason: str, progress: Progress) -> int | None:

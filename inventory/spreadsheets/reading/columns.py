@@ -13,7 +13,7 @@ Row = Sequence[Any]
 _NOT_JOINABLE = (*NUMBER_FIELDS, "expires_on", "active", "exported_at")
 
 
-class Mapping:
+class ColumnMap:
     """The user's `Their header=field` rules, on top of the known headers."""
 
     def __init__(self, rules: Sequence[str]) -> None:

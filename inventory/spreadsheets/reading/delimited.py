@@ -15,16 +15,16 @@ from inventory.spreadsheets.options import (
     ROWS_IN_A_SHEET,
 )
 from inventory.spreadsheets.problems import Problem, Refused, shown
-from inventory.spreadsheets.reading.columns import Mapping, Row
+from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.grid import Grid, too_many_columns, too_many_rows
 
 _SEPARATORS = ",\t;|"
 
 
-def read_delimited(data: bytes, encoding: str, mapping: Mapping) -> Grid:
+def read_delimited(data: bytes, encoding: str, column_map: ColumnMap) -> Grid:
     text = _decode(data, encoding)
     top = text[:200_000]
-    separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, mapping))
+    separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, column_map))
     rows: list[Row] = []
     filled = 0
     try:
@@ -71,11 +71,11 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fit(text: str, separator: str, mapping: Mapping) -> tuple[int, int]:
+def _fit(text: str, separator: str, column_map: ColumnMap) -> tuple[int, int]:
     """The right separator is the one that shows a header, or failing that the most columns."""
     rows: list[Row] = []
     with suppress(csv.Error):
         for row in islice(_rows(text, separator, strict=False), HEADER_WITHIN_ROWS):
             rows.append(row[:MAX_COLUMNS])
-    index, score = mapping.find_header(rows)
+    index, score = column_map.find_header(rows)
     return score, len(rows[index]) if rows else 0

@@ -20,7 +20,7 @@ from inventory.spreadsheets.options import (
     Progress,
 )
 from inventory.spreadsheets.problems import Problem, Problems, Refused, ranges, shown
-from inventory.spreadsheets.reading.columns import Mapping, Row
+from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.delimited import read_delimited
 from inventory.spreadsheets.reading.grid import Grid, too_many_rows
 from inventory.spreadsheets.reading.workbook import read_workbook
@@ -70,16 +70,16 @@ class Table:
 
 
 def read_table(data: bytes, options: Options, problems: Problems, progress: Progress) -> Table:
-    mapping = Mapping(options.map)
+    column_map = ColumnMap(options.map)
     encoding = options.encoding or settings.IMPORT_ENCODING
-    grid = _read_grid(data, encoding, options.sheet, mapping, progress)
+    grid = _read_grid(data, encoding, options.sheet, column_map, progress)
     if not any(_filled(cell) for row in grid.rows for cell in row):
         raise Refused(Problem(_("The file is empty.")))
-    index, score = mapping.find_header(grid.rows)
+    index, score = column_map.find_header(grid.rows)
     if not score:
         raise _no_header(grid, encoding)
     headers = [str(cell).strip() for cell in grid.rows[index]]
-    table = Table(grid, headers, mapping.assign(headers, index + 1))
+    table = Table(grid, headers, column_map.assign(headers, index + 1))
     _take_rows(table, index)
     if len(table.rows) > MAX_ROWS:
         raise too_many_rows()
@@ -97,16 +97,16 @@ def file_too_large() -> Refused:
 
 
 def _read_grid(
-    data: bytes, encoding: str, sheet: str, mapping: Mapping, progress: Progress
+    data: bytes, encoding: str, sheet: str, column_map: ColumnMap, progress: Progress
 ) -> Grid:
     if len(data) > MAX_FILE_MB * 2**20:
         raise file_too_large()
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, sheet, mapping, progress)
+        return read_workbook(data, sheet, column_map, progress)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         message = _("This workbook is in the old xls format, or has a password. Save it as xlsx.")
         raise Refused(Problem(message))
-    return read_delimited(data, encoding, mapping)
+    return read_delimited(data, encoding, column_map)
 
 
 def _no_header(grid: Grid, encoding: str) -> Refused:

@@ -25,7 +25,7 @@ from inventory.spreadsheets.options import (
     Progress,
 )
 from inventory.spreadsheets.problems import Problem, Refused, shown
-from inventory.spreadsheets.reading.columns import Mapping, Row
+from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.grid import Grid, too_many_columns, too_many_rows
 
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
@@ -41,13 +41,13 @@ _JAPANESE_MONTHS = (34, 52, 55)
 _WITHOUT_A_YEAR = (16, 35, 53, 56)
 
 
-def read_workbook(data: bytes, sheet_name: str, mapping: Mapping, progress: Progress) -> Grid:
+def read_workbook(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
     try:
         _refuse_if_too_large(data)
         with warnings.catch_warnings():
             # Of features that openpyxl would drop on saving, which we never do.
             warnings.simplefilter("ignore", UserWarning)
-            return _read(data, sheet_name, mapping, progress)
+            return _read(data, sheet_name, column_map, progress)
     except (Refused, MemoryError):
         raise
     except _DAMAGE as error:
@@ -79,9 +79,9 @@ def _refuse_if_too_large(data: bytes) -> None:
             raise Refused(Problem(message % MAX_UNPACKED_MB))
 
 
-def _read(data: bytes, sheet_name: str, mapping: Mapping, progress: Progress) -> Grid:
+def _read(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    sheet = _choose(book.worksheets, sheet_name, mapping)
+    sheet = _choose(book.worksheets, sheet_name, column_map)
     expected, merged, hidden, has_formulas = _survey(sheet)
     if expected > MAX_ROWS + HEADER_WITHIN_ROWS:
         raise too_many_rows()
@@ -115,13 +115,13 @@ def _cells(sheet: Any) -> Iterator[Any]:
     return sheet.iter_rows()
 
 
-def _choose(sheets: list[Any], name: str, mapping: Mapping) -> Any:
+def _choose(sheets: list[Any], name: str, column_map: ColumnMap) -> Any:
     if name:
         tables = [sheet for sheet in sheets if sheet.title.casefold() == name.strip().casefold()]
         message = _("No sheet is called “%(name)s”. The sheets are: %(sheets)s.")
     else:
         sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-        scores = [mapping.find_header(_top(sheet))[1] for sheet in sheets]
+        scores = [column_map.find_header(_top(sheet))[1] for sheet in sheets]
         if max(scores) < 2:
             return sheets[scores.index(max(scores))]
         sheets = tables = [sheet for sheet, score in zip(sheets, scores, strict=True) if score > 1]

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from inventory.ledger import Actor
 from inventory.models import Via
-from inventory.spreadsheets.importing.apply import Moved, apply_import, preview_import
+from inventory.spreadsheets.importing.apply import StalePreviewError, apply_import, preview_import
 from inventory.spreadsheets.importing.report import LISTED, Report
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.options import Options
@@ -42,7 +42,7 @@ def run(upload_id: UUID | str) -> None:
             _work(upload, mine)
         except _Superseded:
             pass
-        except Moved as moved:
+        except StalePreviewError as moved:
             outcome = {"report": asdict(moved.report), "stale": True, "moved": moved.balances}
             mine.update(status=Upload.Status.PREVIEWED, outcome=outcome)
         except Refused as refusal:

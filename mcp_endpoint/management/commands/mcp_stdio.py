@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.transports.stdio import StdioServer
 
 
@@ -21,7 +21,7 @@ class Command(BaseCommand):
         found = model._default_manager.filter(**{model.USERNAME_FIELD: user}).first()
         if found is None or not found.is_active:
             raise CommandError(f"There is no active user {user!r}. Create one, or name another.")
-        known = declared.scopes()
+        known = registry.scopes()
         if unknown := [scope for scope in scopes or () if scope not in known]:
             raise CommandError(f"Unknown scope {unknown[0]!r}. Choose from: {', '.join(known)}.")
         StdioServer(found, scopes or known).run()

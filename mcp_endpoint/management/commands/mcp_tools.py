@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from mcp_endpoint.core.sanitize import to_json
-from mcp_endpoint.registry.endpoint import declared
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import describe_tool
 
 # What hosts put before the model in every conversation.
@@ -18,10 +18,10 @@ class Command(BaseCommand):
 
     def handle(self, *, json: bool, **options: Any) -> None:
         if json:
-            self.stdout.write(to_json([describe_tool(tool) for tool in declared.tools.values()]))
+            self.stdout.write(to_json([describe_tool(tool) for tool in registry.tools.values()]))
             return
         rows: list[tuple[Any, ...]] = []
-        for tool in declared.tools.values():
+        for tool in registry.tools.values():
             listed = describe_tool(tool)
             shown = _size({key: listed[key] for key in _SHOWN})
             kind = "write" if tool.operation.writes else "read"

@@ -13,9 +13,9 @@ from mcp_endpoint.audit import entries
 from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.limits.rate_limit import count_call
-from mcp_endpoint.protocol.context import Link
+from mcp_endpoint.protocol.context import CallContext
 from mcp_endpoint.protocol.server import get_server
 from mcp_endpoint.registry.access import MissingScope, declaration_for, require_scope
 from mcp_endpoint.registry.declarations import Tool
@@ -51,25 +51,25 @@ for _alias in connections:
 
 
 def _serve(request: HttpRequest, body: bytes, cleanup: ExitStack) -> HttpResponseBase:
-    place = Place()
-    cleanup.callback(place.leave)
-    place.take()
+    slot = ConcurrencySlot()
+    cleanup.callback(slot.leave)
+    slot.take()
     caller = gate.authenticate(request)
     message = gate.parse(request, body)
     revision = request.META.get("HTTP_MCP_PROTOCOL_VERSION", _REVISION_WITH_BATCHES)
     if isinstance(message, list) and revision == _REVISION_WITH_BATCHES:
-        return _serve_batch(caller, place, message)
-    return _serve_message(caller, place, message, body, cleanup, may_stream=True)
+        return _serve_batch(caller, slot, message)
+    return _serve_message(caller, slot, message, body, cleanup, may_stream=True)
 
 
-def _serve_batch(caller: Caller, place: Place, messages: list[Any]) -> HttpResponseBase:
+def _serve_batch(caller: Caller, slot: ConcurrencySlot, messages: list[Any]) -> HttpResponseBase:
     if not 1 <= len(messages) <= options().MAX_BATCH:
         raise Rejected(f"A batch holds from 1 to {options().MAX_BATCH} messages.", 400)
     answers: list[Any] = []
     for message in messages:
         with ExitStack() as cleanup:
             body = json.dumps(message).encode()
-            answers.append(_serve_message(caller, place, message, body, cleanup, may_stream=False))
+            answers.append(_serve_message(caller, slot, message, body, cleanup, may_stream=False))
     if all(answer.status_code == 429 for answer in answers):
         return answers[0]
     bodies = [
@@ -84,7 +84,13 @@ def _serve_batch(caller: Caller, place: Place, messages: list[Any]) -> HttpRespo
 
 
 def _serve_message(
-    caller: Caller, place: Place, message: Any, body: bytes, cleanup: ExitStack, *, may_stream: bool
+    caller: Caller,
+    slot: ConcurrencySlot,
+    message: Any,
+    body: bytes,
+    cleanup: ExitStack,
+    *,
+    may_stream: bool,
 ) -> HttpResponseBase:
     request = caller.request
     fields = _object(message)
@@ -97,7 +103,7 @@ def _serve_message(
         if declaration := declaration_for(call):
             require_scope(call, declaration)
             if isinstance(declaration, Tool) and declaration.operation.writes:
-                place.join_writers()
+                slot.join_writers()
     except CallError as error:
         call.fail(error)
         return error_response(error, fields.get("id"), _scope_challenge(caller, error))
@@ -109,7 +115,7 @@ def _serve_message(
         and "text/event-stream" in request.META.get("HTTP_ACCEPT", "")
     )
     exchange = Exchange(
-        get_server(), request, body, state={"link": Link(call, place)}, stream=stream
+        get_server(), request, body, state={"link": CallContext(call, slot)}, stream=stream
     )
     cleanup.callback(exchange.close)
     content = exchange.advance()

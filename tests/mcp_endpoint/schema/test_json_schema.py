@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator as Validator
 
-from mcp_endpoint.schema.json_schema import plain, single_typed
+from mcp_endpoint.schema.json_schema import flatten_schema, single_typed
 
 NAMES = st.sampled_from(["a", "type", "items"])
 SCALARS = st.sampled_from([{}, {"type": "string"}, {"type": "integer"}, {"type": "boolean"}])
@@ -25,7 +25,7 @@ VALUES = st.recursive(
 
 
 def output(schema):
-    return plain(schema, "output", resolve=None)
+    return flatten_schema(schema, "output", resolve=None)
 
 
 @pytest.mark.parametrize(
