@@ -13,6 +13,8 @@ logger = logging.getLogger("mcp_endpoint")
 
 
 class CallError(Exception):
+    """Ends a call. The model reads `message`, and the audit log records `outcome`."""
+
     def __init__(
         self,
         message: str,
@@ -29,6 +31,7 @@ class CallError(Exception):
 
 
 def from_response(status: int, body: Any) -> CallError:
+    """Turn a view's error response into one line for each error, with the field's path."""
     outcomes = {401: Outcome.REFUSED, 403: Outcome.REFUSED, 429: Outcome.LIMITED}
     outcome = outcomes.get(status, Outcome.FAILED if status >= 500 else Outcome.ERROR)
     message = "\n".join(_error_lines(body, "")) or f"The view answered with status {status}."
@@ -36,7 +39,7 @@ def from_response(status: int, body: Any) -> CallError:
 
 
 def from_exception(exception: Exception) -> CallError:
-    """The trace goes to the log alone, under a reference that the caller and audit row get."""
+    """Log the traceback under a random reference. The caller gets only that reference."""
     if isinstance(exception, CallError):
         return exception
     reference = secrets.token_hex(6)
@@ -74,5 +77,5 @@ def _error_lines(body: Any, path: str) -> Iterator[str]:
             nested = isinstance(value, dict | list)
             yield from _error_lines(value, f"{path}[{index}]" if nested else path)
     elif body is not None:
-        # One line each: a message may quote stored text, which must not forge another.
+        # Each error is kept on one line, so that stored text in it cannot pose as another error.
         yield " ".join((f"{path}: {body}" if path else str(body)).splitlines())

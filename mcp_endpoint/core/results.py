@@ -1,11 +1,11 @@
-"""The one place where data becomes a result."""
+"""Turns a view's data into a result, which has a text form and a structured form."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from mcp_endpoint.core.errors import CallError
-from mcp_endpoint.core.sanitize import clean, clean_text, map_strings, shorten
+from mcp_endpoint.core.sanitize import clean_data, clean_text, map_strings, shorten
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.core.text import OUTSIDE_NOTICE, fenced, one_line, render
 
@@ -28,7 +28,7 @@ class Result:
 
 
 def as_object(data: Any) -> dict[str, Any]:
-    """Structured content must be an object."""
+    """Wrap a list or a single value, since MCP's structured content must be an object."""
     if isinstance(data, dict):
         return data
     return {} if data is None else {"results" if isinstance(data, list) else "result": data}
@@ -42,17 +42,19 @@ def build(
     heading: str = "",
     envelope: dict[str, Any] | None = None,
 ) -> Result:
-    """Both forms of `data`. With an `envelope`, the structured form has the data as `result`."""
-    whole = data if envelope is None else {**envelope, "result": data}
-    whole, dumped = clean({"notice": OUTSIDE_NOTICE, **whole} if outside else whole)
-    data = whole if envelope is None else whole["result"]
+    """Build both forms of `data`. An `envelope` wraps the structured form, under `result`."""
+    structured = data if envelope is None else {**envelope, "result": data}
+    if outside:
+        structured = {"notice": OUTSIDE_NOTICE, **structured}
+    structured, dumped = clean_data(structured)
+    data = structured if envelope is None else structured["result"]
     if outside:
         shown = dict(each for each in data.items() if each != ("notice", OUTSIDE_NOTICE))
         body = fenced(clean_text((text or render)(shown)))
     else:
         body = clean_text(text(map_strings(data, one_line))) if text else render(data)
     body = f"{heading}\n{body}" if heading else body
-    return Result(body, whole, max(len(body.encode()), len(dumped.encode())))
+    return Result(body, structured, max(len(body.encode()), len(dumped.encode())))
 
 
 def failure(error: CallError) -> Result:
@@ -60,7 +62,7 @@ def failure(error: CallError) -> Result:
 
 
 def tool_result(result: Result) -> dict[str, Any]:
-    """The wire form of a tool's result."""
+    """The result as the JSON that `tools/call` answers with."""
     blocks = [block.model_dump(by_alias=True, exclude_none=True) for block in result.blocks]
     wire = {
         "resultType": "complete",

@@ -1,4 +1,4 @@
-"""Takes out of text what a person cannot see, and what nobody should."""
+"""Removes invisible characters and the configured secrets from text."""
 
 import json
 import re
@@ -33,10 +33,11 @@ def clean_text(text: str) -> str:
     return text
 
 
-def clean(data: Any) -> tuple[Any, str]:
+def clean_data(data: Any) -> tuple[Any, str]:
     """The data with every string cleaned, and its JSON."""
     dumped = to_json(data)
-    # Nearly all results are clean already, and one scan costs less than a walk.
+    # Search the JSON first: nearly all results are clean, and this is faster than visiting
+    # every string.
     needles = (*_ESCAPED_CONTROLS, *(to_json(secret)[1:-1] for secret in options().secrets))
     if _SUSPECT.search(dumped) or any(needle in dumped for needle in needles):
         data = map_strings(data, clean_text)

@@ -1,3 +1,5 @@
+"""Compares the scopes of a token with the scope that a tool needs."""
+
 from collections.abc import Iterable
 
 

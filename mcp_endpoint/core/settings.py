@@ -62,7 +62,7 @@ class Options:
 
     @cached_property
     def rate(self) -> tuple[int, int] | None:
-        """Calls, and the seconds in which they are allowed."""
+        """RATE_LIMIT as a number of calls and a period in seconds."""
         if not self.RATE_LIMIT:
             return None
         match = re.fullmatch(r"([1-9][0-9]*)/([a-z]+)", self.RATE_LIMIT.strip())

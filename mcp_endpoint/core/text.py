@@ -1,4 +1,4 @@
-"""The compact text form of a result. Stored text cannot forge a line, a cell or a fence in it."""
+"""Renders a result as compact text. Values are quoted, so they cannot add lines or cells."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ def one_line(text: str) -> str:
 
 
 def fenced(text: str) -> str:
-    # The tag holds the text's own hash, which the text cannot contain.
+    """Mark text as outside data. The tag includes the text's hash, so the text cannot close it."""
     tag = f"outside-data-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
     return f"{OUTSIDE_NOTICE}\n<{tag}>\n{text}\n</{tag}>"
 

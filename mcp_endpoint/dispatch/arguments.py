@@ -20,7 +20,7 @@ _EXPECTED = {
 
 
 def validate_arguments(arguments: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    """The arguments less their left-out nulls. Judging the values is the view's job."""
+    """Check names, types and sizes, and drop nulls that stand for no value."""
     problems: list[str] = []
     result = _check(dict(arguments), schema, "", 1, problems)
     if problems:

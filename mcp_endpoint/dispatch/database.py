@@ -11,7 +11,8 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Outcome
 
-# Each check takes the GIL: every 10,000 steps made queries 15 times slower under threads.
+# SQLite calls back into Python to check the deadline, which takes the GIL. Checking every 10,000
+# steps made queries 15 times slower under threads, so it checks rarely.
 _SQLITE_STEPS_BETWEEN_CHECKS = 1_000_000
 
 
@@ -55,7 +56,7 @@ def time_limited_transaction(*, read_only: bool) -> Iterator[None]:
 def _guard_sqlite(stack: ExitStack, connection: Any, deadline: float, read_only: bool) -> None:
     sqlite = connection.connection
     if read_only:
-        # An IMMEDIATE transaction would wait for the write lock, and so for any import.
+        # Start a DEFERRED transaction. An IMMEDIATE one would make reads wait for writers.
         stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)
         connection.transaction_mode = None
     stack.enter_context(transaction.atomic())

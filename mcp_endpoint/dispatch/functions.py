@@ -1,4 +1,4 @@
-"""A plain function as a view, so that it passes the same checks as one."""
+"""Wraps a plain function in a DRF view, so that it gets the same checks as any view."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ from mcp_endpoint.schema.signature import Signature, object_schema
 
 
 class RichResponse(Response):
-    """What JSON cannot carry: bytes, or the SDK's content blocks or prompt messages."""
+    """A response that is not JSON: bytes, or the SDK's content blocks or prompt messages."""
 
     def __init__(self, parts: list[Any]) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class FunctionOperation(Operation):
         parameters = dict(inspect.signature(function).parameters)
         self._takes_request = parameters.pop("request", None) is not None
         fields: dict[str, Any] = {
-            # Aliases let an argument be called `schema` or `copy`, as no pydantic field can.
+            # pydantic reserves names such as `schema` and `copy`, so the real name is an alias.
             f"field_{name}": (
                 self._hints.get(name, str),
                 pydantic.Field(... if each.default is each.empty else each.default, alias=name),
@@ -66,12 +66,14 @@ class FunctionOperation(Operation):
 
     @cached_property
     def signature(self) -> Signature:
-        takes = _plain(self._model.model_json_schema(), "input")
-        takes.pop("description", None)
+        input_schema = _flatten(self._model.model_json_schema(), "input")
+        input_schema.pop("description", None)
         returned = self._hints.get("return", Any)
-        gives = pydantic.TypeAdapter(returned).json_schema(mode="serialization")
-        output = None if _names_sdk_type(returned) else object_schema(_plain(gives, "output"))
-        return Signature(takes, output, body=list(takes["properties"]))
+        return_schema = pydantic.TypeAdapter(returned).json_schema(mode="serialization")
+        output = (
+            None if _is_sdk_type(returned) else object_schema(_flatten(return_schema, "output"))
+        )
+        return Signature(input_schema, output, body=list(input_schema["properties"]))
 
     def validate(self, call: Call, arguments: dict[str, Any]) -> Reply:
         self.check_permissions(call, arguments)
@@ -95,19 +97,17 @@ class FunctionOperation(Operation):
         if isinstance(value, HttpResponseBase):
             return value
         parts = value if isinstance(value, list) else [value]
-        if parts and all(isinstance(part, bytes) or _names_sdk_type(type(part)) for part in parts):
+        if parts and all(isinstance(part, bytes) or _is_sdk_type(type(part)) for part in parts):
             return RichResponse(parts)
         return Response(to_jsonable_python(value))
 
 
-def _plain(schema: Schema, direction: Direction) -> Schema:
+def _flatten(schema: Schema, direction: Direction) -> Schema:
     return flatten_schema(
         schema, direction, lambda reference: schema["$defs"][reference.rpartition("/")[2]]
     )
 
 
-def _names_sdk_type(hint: Any) -> bool:
+def _is_sdk_type(hint: Any) -> bool:
     inner = getattr(hint, "__args__", ())
-    return getattr(hint, "__module__", "").startswith("mcp_types") or any(
-        map(_names_sdk_type, inner)
-    )
+    return getattr(hint, "__module__", "").startswith("mcp_types") or any(map(_is_sdk_type, inner))

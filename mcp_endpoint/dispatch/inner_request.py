@@ -9,7 +9,7 @@ from django.core.handlers.wsgi import WSGIRequest
 from mcp_endpoint.core.call import Call
 
 # These describe or authorize the outer request, and would mislead the view.
-_OUTER_ONLY = (
+_DROPPED_HEADERS = (
     "HTTP_AUTHORIZATION",
     "HTTP_COOKIE",
     "HTTP_IDEMPOTENCY_KEY",
@@ -24,7 +24,7 @@ class InnerRequest(WSGIRequest):
     def __init__(self, call: Call, method: str, path: str, query: str, body: bytes) -> None:
         outer = call.caller.request
         environ = dict(outer.META)
-        for key in _OUTER_ONLY:
+        for key in _DROPPED_HEADERS:
             environ.pop(key, None)
         environ |= {
             "REQUEST_METHOD": method,
@@ -42,7 +42,7 @@ class InnerRequest(WSGIRequest):
         super().__init__(environ)
 
     def __getattr__(self, name: str) -> Any:
-        # What middleware attached to the outer request, such as a tenant or a request id.
+        # Fall back on what middleware attached to the outer request, such as a request id.
         if name.startswith("_") or name not in vars(self._outer):
             raise AttributeError(name)
         return getattr(self._outer, name)
@@ -52,10 +52,10 @@ class InnerRequest(WSGIRequest):
 def preauthenticated(authenticator: type) -> type:
     """An authenticator that hands the view the caller, who is already authenticated.
 
-    It is a subclass, as permissions such as the OAuth toolkit's look at the authenticator's class.
+    It subclasses the real authenticator, because the OAuth toolkit's permissions check the class.
     """
 
-    class Replaying(authenticator):
+    class Preauthenticated(authenticator):
         def __init__(self) -> None:
             pass
 
@@ -66,4 +66,4 @@ def preauthenticated(authenticator: type) -> type:
         def authenticate_header(self, request: Any) -> None:
             return None
 
-    return Replaying
+    return Preauthenticated

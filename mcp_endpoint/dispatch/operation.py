@@ -30,8 +30,11 @@ class Reply:
     response: HttpResponseBase
 
 
-class _NotYetKnown(dict[str, Any]):
-    """URL arguments while tools are listed. A permission that asks for one is put off."""
+class _UnknownURLArguments(dict[str, Any]):
+    """Stands in for `view.kwargs` while tools are listed, when no arguments are known yet.
+
+    Every lookup raises KeyError, so a permission that needs one is left until the tool is called.
+    """
 
     def get(self, name: Any, *default: Any) -> Any:
         raise KeyError(name)
@@ -52,7 +55,7 @@ class Operation:
     def writes(self) -> bool:
         return self.method != "GET"
 
-    # Lazy: declarations are imported before the URL configuration is.
+    # Found on first use, because declarations are imported before the URL configuration.
     @cached_property
     def route(self) -> Route:
         return find_route(self.view, self.action, self.method)
@@ -73,7 +76,7 @@ class Operation:
         return self._dispatch(self.view, call, arguments)
 
     def validate(self, call: Call, arguments: dict[str, Any]) -> Reply:
-        """Everything up to the handler, which is replaced by one that only looks and validates."""
+        """Run the view with its handler replaced by one that finds the object and validates."""
         return self._dispatch(self._validating_view, call, arguments)
 
     def check_permissions(self, call: Call, arguments: dict[str, Any] | None = None) -> None:
@@ -87,7 +90,7 @@ class Operation:
         view.setup(request, **kwargs)
         view.request = view.initialize_request(request, **kwargs)
         if arguments is None and self.signature.path:
-            view.kwargs = view.request.parser_context["kwargs"] = _NotYetKnown()
+            view.kwargs = view.request.parser_context["kwargs"] = _UnknownURLArguments()
         try:
             version = view.determine_version(view.request, **kwargs)
             view.request.version, view.request.versioning_scheme = version
@@ -105,7 +108,7 @@ class Operation:
 
     def _dispatch(self, view: type, call: Call, arguments: dict[str, Any]) -> Reply:
         request, kwargs = self._request(call, arguments)
-        response = _callback(view, self.route.callback, call.caller.authenticator)(
+        response = _view_function(view, self.route.callback, call.caller.authenticator)(
             request, **kwargs
         )
         data = _data_of(response)
@@ -175,7 +178,7 @@ class Operation:
 
 
 @cache
-def _callback(view: Any, routed: Any, authenticator: type) -> Any:
+def _view_function(view: Any, routed: Any, authenticator: type) -> Any:
     initkwargs = {**routed.initkwargs, "authentication_classes": [preauthenticated(authenticator)]}
     actions = getattr(routed, "actions", None)
     return view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
@@ -183,7 +186,7 @@ def _callback(view: Any, routed: Any, authenticator: type) -> Any:
 
 @lru_cache(maxsize=256)
 def _resolve(path: str, callback: Any) -> ResolverMatch | None:
-    """Applies the route's converters. An argument that leads to another view finds nothing."""
+    """Resolve the path, unless an argument such as `1/star` made it lead to another view."""
     try:
         match = resolve(path)
     except Resolver404:

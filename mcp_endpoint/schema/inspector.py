@@ -13,8 +13,8 @@ from rest_framework import serializers
 
 from mcp_endpoint.schema.routes import STANDARD_ACTIONS
 
-#: Marks a field's schema as true of what the field takes, but perhaps not of what it gives.
-GIVES_ANYTHING = "x-gives-anything"
+#: Marks a field whose schema describes its input only. Its output may be of any type.
+UNKNOWN_OUTPUT = "x-unknown-output"
 
 _READS_BODY = re.compile(r"\brequest\.(data|POST)\b")
 _READS_QUERY = re.compile(r"\brequest\.(query_params|GET)\b")
@@ -27,7 +27,8 @@ class Inspector(AutoSchema):
 
     def prepare(self, view: Any, method: str) -> None:
         self.view, self.method = view, method
-        # A get_queryset() that needs a user fails here, and the filters would be left out.
+        # drf-spectacular needs the model to describe filters. If get_queryset() needs a user, it
+        # cannot find one, so take the model from the filter set or the serializer.
         if hasattr(view, "get_queryset") and get_view_model(view) is None:
             model = _model_of(getattr(view, "filterset_class", None)) or _model_of(
                 self._get_serializer()
@@ -52,7 +53,7 @@ class Inspector(AutoSchema):
         return super().get_request_serializer()
 
     def get_response_serializers(self) -> Any:
-        # A writing action's own serializer says what it takes, and seldom what it answers.
+        # The serializer of a writing `@action` describes its input, and seldom its response.
         unknown = self._is_undescribed_action and self.method != "GET"
         return None if unknown or self.serializer_is_guessed else super().get_response_serializers()
 
@@ -68,7 +69,7 @@ class Inspector(AutoSchema):
         viewset.action = action
         return get_class(own) is get_class(usual)
 
-    def misses_arguments(self, *, has_body: bool, has_query: bool) -> bool:
+    def reads_undescribed_input(self, *, has_body: bool, has_query: bool) -> bool:
         """Whether the handler reads input that nothing describes."""
         if self.arguments or self._is_described:
             return False
@@ -103,7 +104,7 @@ class Inspector(AutoSchema):
 
     @property
     def _is_described(self) -> bool:
-        """A handler with `@extend_schema` is taken at its word."""
+        """Whether the handler has `@extend_schema`, which is then trusted as it is."""
         return "schema" in self._options
 
     @property
@@ -134,8 +135,8 @@ class Inspector(AutoSchema):
         if type(field) in (serializers.FileField, serializers.ImageField):
             # JSON carries no upload. A subclass may take base64.
             schema = {**schema, "readOnly": True}
-        if not self._is_described and _gives_anything(field):
-            schema = {**schema, GIVES_ANYTHING: True}
+        if not self._is_described and _has_unknown_output(field):
+            schema = {**schema, UNKNOWN_OUTPUT: True}
         return schema
 
 
@@ -143,17 +144,19 @@ def _model_of(source: Any) -> Any:
     return getattr(getattr(source, "Meta", None), "model", None)
 
 
-def _gives_anything(field: Any) -> bool:
-    if isinstance(field.parent, serializers.Serializer) and _represents_itself(field.parent):
+def _has_unknown_output(field: Any) -> bool:
+    if isinstance(field.parent, serializers.Serializer) and _overrides_to_representation(
+        field.parent
+    ):
         return True
     if get_override(field, "field") or OpenApiSerializerFieldExtension.get_match(field):
         return False
     if isinstance(field, serializers.ReadOnlyField):
         model = _model_of(field.parent)
         return not model or follow_field_source(model, field.source_attrs, default=...) is ...
-    return not isinstance(field, serializers.BaseSerializer) and _represents_itself(field)
+    return not isinstance(field, serializers.BaseSerializer) and _overrides_to_representation(field)
 
 
-def _represents_itself(field: Any) -> bool:
+def _overrides_to_representation(field: Any) -> bool:
     owner = next(each for each in type(field).__mro__ if "to_representation" in vars(each))
     return owner.__module__.partition(".")[0] != "rest_framework"

@@ -7,7 +7,7 @@ Schema = dict[str, Any]
 Direction = Literal["input", "output"]
 
 ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
-# Other constraints cost tokens in every conversation, and the view enforces them anyway.
+# Only these keywords are kept. The others would enlarge the tool list, and the view enforces them.
 _INPUT_KEYWORDS = ("description", "enum", "format", "default", "maxItems", "x-mcp-header")
 _USEFUL_FORMATS = ("date", "date-time", "time", "email", "uri", "uuid")
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}

@@ -13,7 +13,7 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.serializers import BaseSerializer
 from rest_framework.settings import api_settings
 
-from mcp_endpoint.schema.inspector import GIVES_ANYTHING, Inspector
+from mcp_endpoint.schema.inspector import UNKNOWN_OUTPUT, Inspector
 from mcp_endpoint.schema.json_schema import Direction, Schema, flatten_schema
 from mcp_endpoint.schema.routes import Route
 
@@ -33,7 +33,7 @@ class Signature:
     query: dict[str, bool] = field(default_factory=dict)
     body: list[str] = field(default_factory=list)
     body_is_whole: bool = False
-    #: The serializer that surely validates the body.
+    #: The serializer that validates the body. None if it could only be guessed.
     serializer: type[BaseSerializer[Any]] | None = None
     #: The query parameter that makes a page smaller without losing rows.
     page_size: str | None = None
@@ -63,16 +63,16 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
 
     def convert(schema: Schema, direction: Direction) -> Schema:
         def resolve(reference: str) -> Schema:
-            return _adapted(components[reference.rpartition("/")[2]], direction)
+            return _tidy(components[reference.rpartition("/")[2]], direction)
 
-        return flatten_schema(_adapted(schema, direction), direction, resolve)
+        return flatten_schema(_tidy(schema, direction), direction, resolve)
 
     signature = Signature({"type": "object", "properties": {}, "required": []}, None)
     for parameter in operation.get("parameters", ()):
         if parameter["name"] not in fixed:
             described = {**parameter["schema"], "description": parameter.get("description")}
             _add_parameter(signature, parameter, convert(described, "input"))
-    if body := _json_of(operation.get("requestBody", {})):
+    if body := _content_schema(operation.get("requestBody", {})):
         _add_body(signature, convert(body, "input"), optional=guessed)
         if not guessed and issubclass(get_class(serializer), BaseSerializer):
             signature.serializer = None if signature.body_is_whole else get_class(serializer)
@@ -81,8 +81,8 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
 
     responses = operation["responses"].items()
     answer: Any = next((each for status, each in sorted(responses) if status.startswith("2")), {})
-    signature.output = object_schema(convert(_json_of(answer), "output"))
-    signature.incomplete = inspector.misses_arguments(
+    signature.output = object_schema(convert(_content_schema(answer), "output"))
+    signature.incomplete = inspector.reads_undescribed_input(
         has_body=bool(signature.body), has_query=bool(signature.query)
     )
     _name_sort_fields(signature, view)
@@ -90,23 +90,23 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
     return signature
 
 
-def _adapted(schema: Any, direction: Direction) -> Any:
+def _tidy(schema: Any, direction: Direction) -> Any:
     if not isinstance(schema, dict):
         return schema
-    if direction == "output" and schema.get(GIVES_ANYTHING):
+    if direction == "output" and schema.get(UNKNOWN_OUTPUT):
         return {"writeOnly": schema.get("writeOnly", False)}
-    adapted = {key: _adapted(value, direction) for key, value in schema.items()}
+    adapted = {key: _tidy(value, direction) for key, value in schema.items()}
     if isinstance(description := adapted.get("description"), str):
-        adapted["description"] = _CHOICE_LINE.sub(_if_informative, description).strip()
+        adapted["description"] = _CHOICE_LINE.sub(_drop_redundant_label, description).strip()
     return adapted
 
 
-def _if_informative(choice: re.Match[str]) -> str:
-    """A label that repeats its value would cost tokens in every conversation."""
+def _drop_redundant_label(choice: re.Match[str]) -> str:
+    """Drop a choice's label if it only repeats the value, to keep the tool list small."""
     return "" if choice["value"].replace("_", " ").lower() == choice["label"].lower() else choice[0]
 
 
-def _json_of(part: dict[str, Any]) -> Schema:
+def _content_schema(part: dict[str, Any]) -> Schema:
     content = part.get("content", {})
     media: dict[str, Any] = content.get("application/json") or next(iter(content.values()), {})
     return media.get("schema", {})
@@ -157,7 +157,7 @@ def _add_paging(signature: Signature, paginator: Any) -> None:
 
 
 def _name_sort_fields(signature: Signature, view: Any) -> None:
-    """`OrderingFilter` ignores a field that it does not know, so a guess would go unnoticed."""
+    """List the fields to sort by, because `OrderingFilter` silently ignores a wrong guess."""
     fields = getattr(view, "ordering_fields", None)
     if api_settings.ORDERING_PARAM in signature.query and isinstance(fields, list | tuple):
         names = ", ".join(each if isinstance(each, str) else each[0] for each in fields)
