@@ -8,9 +8,8 @@ from rest_framework.pagination import PageNumberPagination
 
 from mcp_endpoint.core.results import build
 from mcp_endpoint.core.text import OUTSIDE_NOTICE
-
-from .conftest import READ
-from .notes import NoteViewSet, write_note
+from tests.mcp_endpoint.conftest import READ
+from tests.mcp_endpoint.notes import NoteViewSet, write_note
 
 
 def test_the_text_form_is_a_compact_table():

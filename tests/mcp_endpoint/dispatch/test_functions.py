@@ -9,10 +9,9 @@ from rest_framework.permissions import IsAdminUser
 
 from mcp_endpoint import Completion
 from mcp_endpoint.testing import MCPRefusal
+from tests.mcp_endpoint.conftest import READ, WRITE
+from tests.mcp_endpoint.notes import Note, NoteViewSet, write_note
 from tests.sdk_client import SDKClient
-
-from .conftest import READ, WRITE
-from .notes import Note, NoteViewSet, write_note
 
 
 class Forecast(BaseModel):

@@ -11,10 +11,9 @@ from rest_framework.throttling import UserRateThrottle
 
 from mcp_endpoint import current_call
 from mcp_endpoint.testing import MCPClient
+from tests.mcp_endpoint.conftest import READ, WRITE
+from tests.mcp_endpoint.notes import Note, NoteViewSet, write_note
 from tests.sdk_client import SDKClient
-
-from .conftest import READ, WRITE
-from .notes import Note, NoteViewSet, write_note
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -10,10 +10,9 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import BrowsableAPIRenderer, JSONRenderer
 from rest_framework.response import Response
 
+from tests.mcp_endpoint.conftest import READ, WRITE
+from tests.mcp_endpoint.notes import Note, NoteSerializer, NoteViewSet, write_note
 from tests.sdk_client import SDKClient
-
-from .conftest import READ, WRITE
-from .notes import Note, NoteSerializer, NoteViewSet, write_note
 
 
 class Stars(serializers.Serializer):
