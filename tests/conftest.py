@@ -1,5 +1,25 @@
 import pytest
 from django.contrib.auth.models import Group, User
+from django.db import connection
+from django.test.utils import setup_databases, teardown_databases
+
+from tests import migrated
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_modify_db_settings, django_db_blocker):
+    """Starts from a copy of a migrated database."""
+    test = connection.settings_dict["TEST"]
+    is_sqlite = connection.vendor == "sqlite"
+    if is_sqlite:
+        migrated.copy_sqlite(test["NAME"])
+    else:
+        test["TEMPLATE"] = migrated.postgresql_template()
+    with django_db_blocker.unblock():
+        databases = setup_databases(0, False, keepdb=is_sqlite, serialized_aliases=())
+    yield
+    with django_db_blocker.unblock():
+        teardown_databases(databases, 0)
 
 
 @pytest.fixture(autouse=True)

@@ -19,9 +19,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
-import psycopg
 
-ROOT = Path(__file__).resolve().parent.parent
+from tests import migrated
+from tests.migrated import ROOT
+
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 READY = "Inventory is running"
 # A developer's own settings must not reach a server under test.
@@ -60,6 +61,7 @@ class Product:
 
     `postgres` makes a fresh database on DATABASE_URL's server, and `redis` uses REDIS_URL under a
     key prefix of its own; `services` is both. `settings` names another settings module.
+    The database starts as a copy of a migrated one, unless `empty`.
     """
 
     def __init__(
@@ -67,6 +69,7 @@ class Product:
         folder,
         *,
         demo=False,
+        empty=False,
         services=False,
         postgres=False,
         redis=False,
@@ -86,7 +89,9 @@ class Product:
         self.env["ESA_API_URL"] = "http://127.0.0.1:0"
         name = f"e2e_{secrets.token_hex(6)}"
         if postgres or services:
-            self.env["DATABASE_URL"] = self._fresh_database(name)
+            self.env["DATABASE_URL"] = self._fresh_database(name, empty)
+        elif not (empty or "DATABASE_URL" in (env or {}) or program is not MANAGE):
+            self._copy_sqlite(self.folder / ("data/demo" if demo else "data"))
         if redis or services:
             self.env |= {"REDIS_URL": os.environ["REDIS_URL"], "REDIS_PREFIX": name}
         if settings:
@@ -146,16 +151,20 @@ class Product:
         scope_options = [f"--scope={scope}" for scope in scopes]
         return self.run(f"{audience}_token", user, *scope_options).stdout.strip()
 
-    def _fresh_database(self, name):
-        server = urlsplit(os.environ["DATABASE_URL"])
+    def _copy_sqlite(self, data_dir):
+        if not data_dir.exists():
+            data_dir.mkdir(parents=True)
+            migrated.copy_sqlite(data_dir / "inventory.sqlite3")
 
+    def _fresh_database(self, name, empty):
         def execute(statement):
-            with psycopg.connect(server.geturl(), dbname="postgres", autocommit=True) as owner:
-                owner.execute(statement)
+            with migrated.administrator() as database:
+                database.execute(statement)
 
-        execute(f"CREATE DATABASE {name}")
+        template = "template1" if empty else migrated.postgresql_template()
+        execute(f'CREATE DATABASE {name} TEMPLATE "{template}"')
         self._cleanup.callback(execute, f"DROP DATABASE {name} WITH (FORCE)")
-        return server._replace(path=f"/{name}").geturl()
+        return urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
 
 
 class Server:

@@ -22,7 +22,7 @@ print(json.dumps(values, default=lambda value: type(value).__name__))
 @pytest.fixture
 def settings_for(tmp_path):
     def load(**env):
-        product = Product(tmp_path, env=env)
+        product = Product(tmp_path, empty=True, env=env)
         command = [sys.executable, "-c", DUMP]
         return json.loads(subprocess.check_output(command, env=product.env, cwd=product.cwd))
 
@@ -115,7 +115,7 @@ def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
     ],
 )
 def test_a_bad_setting_gets_one_line_that_names_it(tmp_path, name, value):
-    done = Product(tmp_path, env={name: value}).run("check", check=False)
+    done = Product(tmp_path, empty=True, env={name: value}).run("check", check=False)
     assert (done.returncode, done.stdout) == (1, "")
     [line] = done.stderr.splitlines()
     assert name in line

@@ -15,7 +15,7 @@ def all_gone(pids):
 
 @pytest.fixture(scope="module")
 def server(make_module_product):
-    server = make_module_product().serve()
+    server = make_module_product(empty=True).serve()
     server.wait_until_healthy()
     return server
 
@@ -92,7 +92,7 @@ def test_asgi_on_postgresql_and_redis_is_healthy(make_product):
 
 
 def test_no_migrate_refuses_a_database_that_is_behind(make_product):
-    product = make_product()
+    product = make_product(empty=True)
     done = product.run("serve", "--no-migrate", f"--port={product.port}", check=False)
     assert done.returncode == 1
     assert "Run `migrate` first" in done.stderr
