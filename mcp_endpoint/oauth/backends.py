@@ -5,7 +5,7 @@ from django.contrib.auth import get_user_model
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import Permission
 
-from mcp_endpoint.oauth.lookups.prepared import Lookup
+from mcp_endpoint.oauth.lookups.prepared_query import Lookup
 
 __all__ = ["OneQueryModelBackend"]
 

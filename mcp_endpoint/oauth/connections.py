@@ -10,9 +10,9 @@ from django.utils import timezone
 from oauth2_provider import models as toolkit
 
 from mcp_endpoint.oauth.lookups.last_use import last_api_call, last_mcp_call
-from mcp_endpoint.oauth.provider.access import describe
 from mcp_endpoint.oauth.provider.addresses import AUDIENCES
 from mcp_endpoint.oauth.provider.redirects import destination
+from mcp_endpoint.oauth.provider.scopes import describe
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
 

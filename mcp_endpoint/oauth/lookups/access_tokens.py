@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from oauth2_provider.models import get_access_token_model, get_application_model
 
-from mcp_endpoint.oauth.lookups.prepared import Lookup
+from mcp_endpoint.oauth.lookups.prepared_query import Lookup
 
 # What a call reads. Other fields of the token and its application load when first used.
 _TOKEN_FIELDS = {"id", "user_id", "application_id", "expires", "scope", "resource"}

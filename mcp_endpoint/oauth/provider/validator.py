@@ -9,9 +9,9 @@ from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
 from oauthlib.oauth2.rfc6749.utils import scope_to_list
 
 from mcp_endpoint.core.scopes import scope_allows
-from mcp_endpoint.oauth.provider.access import known_scopes
 from mcp_endpoint.oauth.provider.addresses import mcp_url, names_this_server
 from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
+from mcp_endpoint.oauth.provider.scopes import known_scopes
 
 
 def check_resources(resources: list[str], request: Any) -> None:

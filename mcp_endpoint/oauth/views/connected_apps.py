@@ -15,8 +15,8 @@ from rest_framework.settings import api_settings
 
 from mcp_endpoint.oauth.authentication import APITokenAuthentication
 from mcp_endpoint.oauth.connections import connections_of, disconnect
-from mcp_endpoint.oauth.provider.access import read_only
 from mcp_endpoint.oauth.provider.addresses import mcp_url
+from mcp_endpoint.oauth.provider.scopes import read_only
 from mcp_endpoint.oauth.tokens import DEFAULT_DAYS, issue_token
 from mcp_endpoint.oauth.views.page import PageMixin
 

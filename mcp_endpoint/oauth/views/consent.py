@@ -11,9 +11,9 @@ from oauth2_provider.views.base import BaseAuthorizationView
 from oauthlib.common import add_params_to_uri
 from oauthlib.oauth2 import InvalidRequestError, OAuth2Error
 
-from mcp_endpoint.oauth.provider.access import describe, read_only, with_writing
 from mcp_endpoint.oauth.provider.addresses import mcp_url, public_url
 from mcp_endpoint.oauth.provider.redirects import destination
+from mcp_endpoint.oauth.provider.scopes import describe, read_only, with_writing
 from mcp_endpoint.oauth.provider.validator import check_resources
 from mcp_endpoint.oauth.views.code_flow import CodeFlowMixin
 from mcp_endpoint.oauth.views.page import PageMixin
