@@ -8,7 +8,7 @@ from oauth2_provider.www_authenticate import build_bearer_challenge
 from rest_framework.exceptions import AuthenticationFailed
 
 from mcp_endpoint.oauth.lookups.access_tokens import find_token
-from mcp_endpoint.oauth.lookups.last_use import note_api_call
+from mcp_endpoint.oauth.lookups.last_use import record_api_call
 from mcp_endpoint.oauth.provider.addresses import AUDIENCES, mcp_url, resource_metadata_url
 
 __all__ = ["APITokenAuthentication", "MCPTokenAuthentication"]
@@ -39,12 +39,12 @@ class _AudienceAuthentication(OAuth2Authentication):
         return token.user, token
 
     def authenticate_header(self, request: Any) -> str:
-        """The challenge for a 401. It names every scope: some hosts cannot step up later."""
+        """The challenge for a 401. It names all scopes: some hosts cannot ask for more later."""
         error = {} if _bearer_token(request) is None else {"error": "invalid_token"}
         return self._challenge(request, **error, scope=" ".join(oauth2_settings.SCOPES))
 
     def insufficient_scope_header(self, request: Any, scope: str) -> str:
-        """The challenge for a 403. It repeats the token's scopes, so that a step-up loses none."""
+        """The challenge for a 403. It names the token's scopes too, so the next one keeps them."""
         token = find_token(_bearer_token(request) or "")
         scopes = dict.fromkeys([*(token.scope.split() if token else ()), *scope.split()])
         return self._challenge(request, error="insufficient_scope", scope=" ".join(scopes))
@@ -82,7 +82,7 @@ class APITokenAuthentication(_AudienceAuthentication):
     def authenticate(self, request: Any) -> tuple[Any, Any] | None:
         caller = super().authenticate(request)
         if caller and caller[1].application:
-            note_api_call(caller[1].application.client_id)
+            record_api_call(caller[1].application.client_id)
         return caller
 
 

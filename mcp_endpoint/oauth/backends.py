@@ -5,7 +5,7 @@ from django.contrib.auth import get_user_model
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import Permission
 
-from mcp_endpoint.oauth.lookups.prepared_query import Lookup
+from mcp_endpoint.oauth.lookups.prepared_query import PreparedQuery
 
 __all__ = ["OneQueryModelBackend"]
 
@@ -22,21 +22,21 @@ class OneQueryModelBackend(ModelBackend):
         if user_obj.is_superuser:
             return super().get_all_permissions(user_obj)
         if not hasattr(user_obj, "_perm_cache"):
-            rows = _permission_lookup().rows(user_obj.pk)
+            rows = _permission_query().rows(user_obj.pk)
             user_obj._perm_cache = {f"{app_label}.{codename}" for app_label, codename in rows}
         return user_obj._perm_cache
 
 
 @cache
-def _permission_lookup() -> Lookup:
+def _permission_query() -> PreparedQuery:
     options: Any = get_user_model()._meta
     own = options.get_field("user_permissions").related_query_name()
     through_groups = f"group__{options.get_field('groups').related_query_name()}"
     names = Permission.objects.order_by().values_list("content_type__app_label", "codename")
 
-    def of(user: Any) -> Any:
+    def permissions_of(user: Any) -> Any:
         both = names.filter(**{own: user}).union(names.filter(**{through_groups: user}), all=True)
         # From Django 6.1, a union takes its model's default ordering again.
         return both.order_by()
 
-    return Lookup(of, key=options.pk)
+    return PreparedQuery(permissions_of, key=options.pk)

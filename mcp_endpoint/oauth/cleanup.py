@@ -6,11 +6,11 @@ from oauth2_provider import models as toolkit
 
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
-_IDLE = timedelta(days=30)
+_MAX_IDLE_TIME = timedelta(days=30)
 
 
 def clean_up() -> int:
-    """Delete expired tokens, then clients that nobody uses; return how many clients went.
+    """Delete expired tokens, then clients that nobody uses; return how many clients that was.
 
     Clients that staff registered are kept.
     """
@@ -18,7 +18,7 @@ def clean_up() -> int:
     model = toolkit.get_application_model()
     self_registered = [model.RegistrationSource.DCR, model.RegistrationSource.CIMD]
     unused = model.objects.filter(
-        Q(registration_source__in=self_registered, updated__lt=timezone.now() - _IDLE)
+        Q(registration_source__in=self_registered, updated__lt=timezone.now() - _MAX_IDLE_TIME)
         | Q(authorization_grant_type=PERSONAL_GRANT),
         ~Exists(toolkit.get_access_token_model().objects.filter(application=OuterRef("pk"))),
         ~Exists(toolkit.get_grant_model().objects.filter(application=OuterRef("pk"))),

@@ -11,15 +11,15 @@ from oauth2_provider import models as toolkit
 
 from mcp_endpoint.oauth.lookups.last_use import last_api_call, last_mcp_call
 from mcp_endpoint.oauth.provider.addresses import AUDIENCES
-from mcp_endpoint.oauth.provider.redirects import destination
-from mcp_endpoint.oauth.provider.scopes import describe
+from mcp_endpoint.oauth.provider.redirects import describe_destination
+from mcp_endpoint.oauth.provider.scopes import describe_scopes
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
 
 @dataclass
 class Connection:
     client: Any
-    abilities: list[str]
+    scope_descriptions: list[str]
     is_personal: bool
     is_for_api: bool
     destinations: list[str]
@@ -27,7 +27,7 @@ class Connection:
     last_used: datetime | None
 
 
-def connections_of(user: Any) -> list[Connection]:
+def list_connections(user: Any) -> list[Connection]:
     now = timezone.now()
     renewable = Q(refresh_token__isnull=False)
     if lifetime := toolkit.refresh_token_expire_timedelta():
@@ -48,11 +48,13 @@ def _connection(user: Any, client: Any, tokens: list[Any]) -> Connection:
     is_for_api = AUDIENCES["api"] in tokens[0].resource
     return Connection(
         client=client,
-        abilities=describe(scope for token in tokens for scope in token.scope.split()),
+        scope_descriptions=describe_scopes(
+            scope for token in tokens for scope in token.scope.split()
+        ),
         is_personal=client.authorization_grant_type == PERSONAL_GRANT,
         is_for_api=is_for_api,
         destinations=sorted(
-            {str(destination(uri)["name"]) for uri in client.redirect_uris.split()}
+            {str(describe_destination(uri)["name"]) for uri in client.redirect_uris.split()}
         ),
         expires=tokens[0].expires,
         last_used=(
@@ -63,7 +65,8 @@ def _connection(user: Any, client: Any, tokens: list[Any]) -> Connection:
 
 def disconnect(user: Any, client: Any) -> None:
     """End this user's access through this client. Other users of the client keep theirs."""
-    # Refresh tokens go before access tokens: a refresh under way holds its row until it commits.
+    # Delete refresh tokens first. That waits for any refresh under way, which locks its row, so
+    # the access token that it makes is deleted too.
     models = [
         toolkit.get_grant_model(),
         toolkit.get_refresh_token_model(),

@@ -21,18 +21,26 @@ def configure(
     has set already is kept, and its REST framework and authentication backends are not touched.
     """
     public_url = public_url.rstrip("/")
-    _default_keys(settings, "MCP_ENDPOINT", {"PUBLIC_URL": public_url})
-    _default_keys(settings, "OAUTH2_PROVIDER", _toolkit(public_url, scopes or _DEFAULT_SCOPES))
-    _add(settings, "INSTALLED_APPS", ["mcp_endpoint", "mcp_endpoint.oauth", "oauth2_provider"])
-    _add(settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.CorsMiddleware"], first=True)
-    _add(settings, "CSRF_TRUSTED_ORIGINS", [public_url])
+    _set_default_keys(settings, "MCP_ENDPOINT", {"PUBLIC_URL": public_url})
+    _set_default_keys(
+        settings, "OAUTH2_PROVIDER", _toolkit_defaults(public_url, scopes or _DEFAULT_SCOPES)
+    )
+    _add_to_list(
+        settings, "INSTALLED_APPS", ["mcp_endpoint", "mcp_endpoint.oauth", "oauth2_provider"]
+    )
+    _add_to_list(
+        settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.CorsMiddleware"], first=True
+    )
+    _add_to_list(settings, "CSRF_TRUSTED_ORIGINS", [public_url])
     # W006: the refresh grace period needs stored tokens. W008: http is allowed to loopback only.
-    _add(settings, "SILENCED_SYSTEM_CHECKS", ["oauth2_provider.W006", "oauth2_provider.W008"])
+    _add_to_list(
+        settings, "SILENCED_SYSTEM_CHECKS", ["oauth2_provider.W006", "oauth2_provider.W008"]
+    )
     if not any(app.partition(".")[0] == "axes" for app in settings["INSTALLED_APPS"]):
         _add_lockout(settings)
 
 
-def _toolkit(public_url: str, scopes: Mapping[str, Any]) -> dict[str, Any]:
+def _toolkit_defaults(public_url: str, scopes: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "SCOPES": dict(scopes),
         "OIDC_ISS_ENDPOINT": public_url,
@@ -65,15 +73,18 @@ def _toolkit(public_url: str, scopes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _add_lockout(settings: dict[str, Any]) -> None:
-    # Our middleware stands in for axes' own and for its backend (W002, W003). A second backend
+    # Our middleware replaces axes' middleware and backend (W002, W003). A second backend
     # would break a project's calls to login(), and would lock out its REST clients.
-    _add(settings, "INSTALLED_APPS", ["axes"])
-    _add(settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.LockoutMiddleware"], first=True)
-    _add(settings, "SILENCED_SYSTEM_CHECKS", ["axes.W002", "axes.W003"])
+    _add_to_list(settings, "INSTALLED_APPS", ["axes"])
+    _add_to_list(
+        settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.LockoutMiddleware"], first=True
+    )
+    _add_to_list(settings, "SILENCED_SYSTEM_CHECKS", ["axes.W002", "axes.W003"])
     for name, value in {
         "AXES_FAILURE_LIMIT": 5,
         "AXES_COOLOFF_TIME": timedelta(minutes=15),
-        # Both together: a warehouse shares one address, and a stranger must not lock a user out.
+        # Count each pair of name and address. By address alone, one person would lock out a whole
+        # office. By name alone, a stranger could lock out any user.
         "AXES_LOCKOUT_PARAMETERS": [["username", "ip_address"]],
         "AXES_RESET_ON_SUCCESS": True,
         "AXES_DISABLE_ACCESS_LOG": True,
@@ -85,7 +96,9 @@ def _add_lockout(settings: dict[str, Any]) -> None:
         settings.setdefault(name, value)
 
 
-def _add(settings: dict[str, Any], name: str, values: Iterable[str], first: bool = False) -> None:
+def _add_to_list(
+    settings: dict[str, Any], name: str, values: Iterable[str], first: bool = False
+) -> None:
     # A list is changed in place, for settings that are split over several modules.
     if not isinstance(settings.get(name), list):
         settings[name] = list(settings.get(name, ()))
@@ -98,6 +111,6 @@ def _add(settings: dict[str, Any], name: str, values: Iterable[str], first: bool
     ]
 
 
-def _default_keys(settings: dict[str, Any], name: str, defaults: dict[str, Any]) -> None:
+def _set_default_keys(settings: dict[str, Any], name: str, defaults: dict[str, Any]) -> None:
     options = settings.setdefault(name, {})
     options.update(defaults | options)

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from oauth2_provider.models import get_access_token_model, get_application_model
 
-from mcp_endpoint.oauth.lookups.prepared_query import Lookup
+from mcp_endpoint.oauth.lookups.prepared_query import PreparedQuery
 
 # What a call reads. Other fields of the token and its application load when first used.
 _TOKEN_FIELDS = {"id", "user_id", "application_id", "expires", "scope", "resource"}
@@ -22,7 +22,7 @@ class _TokenLookup:
             name for name in _columns(self.application_model) if name in _APPLICATION_FIELDS
         ]
         self.user_fields = _columns(self.user_model)
-        self.lookup = Lookup(
+        self.query = PreparedQuery(
             lambda checksum: self.token_model._base_manager.filter(
                 token_checksum=checksum, user__isnull=False
             ).values_list(
@@ -34,10 +34,10 @@ class _TokenLookup:
         )
 
     def find(self, checksum: str) -> Any:
-        rows = self.lookup.rows(checksum)
+        rows = self.query.rows(checksum)
         if not rows:
             return None
-        row, database = rows[0], self.lookup.database
+        row, database = rows[0], self.query.database
         application_at = len(self.token_fields)
         user_at = application_at + len(self.application_fields)
         token = self.token_model.from_db(database, self.token_fields, row[:application_at])

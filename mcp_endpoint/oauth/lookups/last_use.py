@@ -1,4 +1,4 @@
-"""When a client last called. No call writes to the database for this."""
+"""When a client last called, read from the audit log or the cache, to spare each call a write."""
 
 import logging
 import time
@@ -14,7 +14,7 @@ from mcp_endpoint.models import AuditEntry
 
 logger = logging.getLogger("mcp_endpoint.oauth")
 
-_NOTE_EVERY_SECONDS = 300
+_RECORD_EVERY_SECONDS = 300
 _KEEP_SECONDS = 366 * 24 * 3600
 
 
@@ -23,17 +23,17 @@ def last_mcp_call(user: Any, client_id: str) -> datetime | None:
     return entries.aggregate(at=Max("at"))["at"]
 
 
-def note_api_call(client_id: str) -> None:
-    """REST calls are not in the audit log, so each process tells the cache now and then."""
-    _note_once(client_id, int(time.time() // _NOTE_EVERY_SECONDS))
+def record_api_call(client_id: str) -> None:
+    """REST calls are not in the audit log, so their time is cached, every five minutes."""
+    _record_once_per_period(client_id, int(time.time() // _RECORD_EVERY_SECONDS))
 
 
 @lru_cache(maxsize=1024)
-def _note_once(client_id: str, period: int) -> None:
+def _record_once_per_period(client_id: str, period: int) -> None:
     try:
         cache.set(f"mcp_oauth:used:{client_id}", timezone.now(), _KEEP_SECONDS)
     except Exception:  # Each cache backend has errors of its own.
-        logger.warning("The cache is out of reach, so a token's last use was not noted.")
+        logger.warning("The cache is out of reach, so a token's last use was not recorded.")
 
 
 def last_api_call(client_id: str) -> datetime | None:

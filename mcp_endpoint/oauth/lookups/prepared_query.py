@@ -7,7 +7,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.fields import Field
 
 
-class Lookup:
+class PreparedQuery:
     """A `values_list` query with one key, compiled once and run afresh on every call.
 
     Building and compiling a join costs the ORM many times what running it costs the database.
@@ -38,5 +38,5 @@ class Lookup:
 
     @property
     def database(self) -> str:
-        # Never a replica: its lag would delay a revocation.
+        # Read from the primary database. A replica that lags would still accept a revoked token.
         return router.db_for_write(self._queryset.model)

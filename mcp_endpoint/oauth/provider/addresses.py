@@ -1,4 +1,4 @@
-"""What clients are told follows from `MCP_ENDPOINT["PUBLIC_URL"]`, never from the request."""
+"""Our own addresses, built from `PUBLIC_URL` and never from a request; and the caller's."""
 
 import ipaddress
 from typing import Any
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from rest_framework.settings import api_settings
 
-# Personal tokens name their audience without an address, so that they outlive a change of port.
+# A personal token's audience is a URN, so the token still works when PUBLIC_URL changes.
 AUDIENCES = {"mcp": "urn:mcp-endpoint:mcp", "api": "urn:mcp-endpoint:api"}
 LOOPBACK_HOSTS = {"localhost", "127.0.0.1", "::1"}
 
@@ -24,7 +24,7 @@ def resource_metadata_url() -> str:
     return f"{public_url()}/.well-known/oauth-protected-resource/mcp"
 
 
-def names_this_server(resource: str) -> bool:
+def is_our_resource(resource: str) -> bool:
     """Whether a client's `resource` means `/mcp`. Hosts add a slash, or send the origin alone."""
     try:
         asked, ours = urlsplit(resource), urlsplit(mcp_url())
@@ -53,5 +53,5 @@ def client_address(request: Any) -> str | None:
         return None
     if isinstance(parsed, ipaddress.IPv4Address):
         return str(parsed)
-    # One subscriber holds a whole /64.
+    # Count a whole IPv6 /64 as one caller, because one subscriber can use any address in it.
     return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False)[0])

@@ -1,4 +1,4 @@
-"""What a client says of itself, in a registration or in a client ID metadata document."""
+"""Validates client metadata, from a registration or from a client ID metadata document."""
 
 import unicodedata
 from typing import Any
@@ -16,7 +16,7 @@ _NAME_LENGTH = 80
 
 
 class ClientMetadata(serializers.Serializer):
-    """Narrows a client's wishes to what this server does, as RFC 7591 allows."""
+    """Keeps only the options that this server supports, as RFC 7591 allows."""
 
     client_name = serializers.CharField(allow_blank=True, default="")
     redirect_uris = serializers.ListField(
@@ -36,7 +36,7 @@ class ClientMetadata(serializers.Serializer):
         return super().to_internal_value(data)
 
     def validate_client_name(self, name: str) -> str:
-        # People decide by this name, so it may not hide or reorder text.
+        # Drop control characters, which could hide or reorder text on the consent page.
         words = " ".join(name.split())
         return "".join(c for c in words if unicodedata.category(c)[0] != "C")[:_NAME_LENGTH]
 
@@ -59,7 +59,7 @@ class ClientMetadata(serializers.Serializer):
 
 
 class MetadataFetcher(SafeMetadataFetcher):
-    """The toolkit's fetcher, which reaches public addresses only, with the document narrowed."""
+    """The toolkit's fetcher, which reaches public addresses only, plus our validation."""
 
     def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
         document, max_age = super().fetch(client_id)

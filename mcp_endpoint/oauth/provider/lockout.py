@@ -1,4 +1,4 @@
-"""How django-axes sees a sign-in."""
+"""Tells django-axes which requests are sign-ins, and for which user name."""
 
 import unicodedata
 from typing import Any
@@ -18,18 +18,18 @@ def is_sign_in_page(request: Any) -> bool:
 
 
 class SignInPageHandler(AxesDatabaseHandler):
-    """Passwords that are checked elsewhere, as by a REST API, are the project's own business."""
+    """Counts wrong passwords on sign-in pages only, and not those sent to a REST API."""
 
     def user_login_failed(
         self, sender: Any, credentials: dict[str, Any], request: Any = None, **kwargs: Any
     ) -> None:
-        # axes' own allow-list comes too late: by then it has written, and parsed the body.
+        # axes has an allow-list, but reads it after it has parsed the body and written a row.
         if is_sign_in_page(request):
             super().user_login_failed(sender, credentials, request, **kwargs)
 
 
 def attempted_username(request: Any, credentials: dict[str, Any] | None = None) -> str:
-    """The name as the form will read it, so that spaces or another width earn no more tries."""
+    """The user name, normalized so that spaces or full-width letters count as the same user."""
     source = credentials or request.POST
     name = source.get("username") or source.get(get_user_model().USERNAME_FIELD) or ""
     return unicodedata.normalize("NFKC", str(name).replace("\0", "")).strip().lower()

@@ -27,7 +27,7 @@ def validate_redirect_uri(uri: str) -> None:
     raise ValidationError(message % {"uri": uri, "schemes": ", ".join(schemes)})
 
 
-def destination(uri: str) -> dict[str, str | bool]:
+def describe_destination(uri: str) -> dict[str, str | bool]:
     """Where a redirect leads, for the consent page."""
     parts = urlsplit(uri)
     on_the_web = parts.scheme in {"http", "https"}

@@ -12,8 +12,8 @@ def known_scopes(scopes: Iterable[str]) -> list[str]:
     return [scope for scope in oauth2_settings.SCOPES if scope in asked]
 
 
-def read_only(scopes: list[str]) -> list[str]:
-    """The reading that `scopes` allow."""
+def read_scopes(scopes: list[str]) -> list[str]:
+    """The read scopes that `scopes` include or imply."""
     return [
         scope
         for scope in oauth2_settings.SCOPES
@@ -21,8 +21,8 @@ def read_only(scopes: list[str]) -> list[str]:
     ]
 
 
-def with_writing(scopes: list[str]) -> list[str]:
-    """`scopes`, with both reading and writing of whatever they cover."""
+def read_write_scopes(scopes: list[str]) -> list[str]:
+    """The read and the write scope of each thing that `scopes` name."""
     return [
         scope
         for scope in oauth2_settings.SCOPES
@@ -30,5 +30,5 @@ def with_writing(scopes: list[str]) -> list[str]:
     ]
 
 
-def describe(scopes: Iterable[str]) -> list[str]:
+def describe_scopes(scopes: Iterable[str]) -> list[str]:
     return [oauth2_settings.SCOPES[scope] for scope in known_scopes(scopes)]

@@ -9,13 +9,13 @@ from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
 from oauthlib.oauth2.rfc6749.utils import scope_to_list
 
 from mcp_endpoint.core.scopes import scope_allows
-from mcp_endpoint.oauth.provider.addresses import mcp_url, names_this_server
+from mcp_endpoint.oauth.provider.addresses import is_our_resource, mcp_url
 from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
 from mcp_endpoint.oauth.provider.scopes import known_scopes
 
 
 def check_resources(resources: list[str], request: Any) -> None:
-    if not all(names_this_server(resource) for resource in resources if resource):
+    if not all(is_our_resource(resource) for resource in resources if resource):
         raise CustomOAuth2Error(
             "invalid_target", description=f"The only resource here is {mcp_url()}.", request=request
         )
@@ -31,11 +31,11 @@ class Validator(OAuth2Validator):
     def validate_redirect_uri(
         self, client_id: str, redirect_uri: str, request: Any, *args: Any, **kwargs: Any
     ) -> bool:
-        return _is_safe(redirect_uri) and request.client.redirect_uri_allowed(redirect_uri)
+        return _is_safe_redirect(redirect_uri) and request.client.redirect_uri_allowed(redirect_uri)
 
     def get_default_redirect_uri(self, client_id: str, request: Any, *args: Any) -> str | None:
         redirect_uri = super().get_default_redirect_uri(client_id, request)
-        return redirect_uri if _is_safe(redirect_uri) else None
+        return redirect_uri if _is_safe_redirect(redirect_uri) else None
 
     def validate_scopes(
         self, client_id: str, scopes: list[str], client: Any, request: Any, *args: Any
@@ -53,7 +53,7 @@ class Validator(OAuth2Validator):
             request.redirect_uri = grants.values_list("redirect_uri", flat=True).first()
         if super().validate_code(client_id, code, client, request):
             return request.user.is_active
-        get_refresh_token_model().revoke_family(_family_of_code(request))
+        get_refresh_token_model().revoke_family(_token_family_for_code(request))
         return False
 
     def invalidate_authorization_code(
@@ -63,13 +63,13 @@ class Validator(OAuth2Validator):
             super().invalidate_authorization_code(client_id, code, request)
         except InvalidGrantError:
             # Another exchange of this code overlapped with this one.
-            get_refresh_token_model().revoke_family(_family_of_code(request))
+            get_refresh_token_model().revoke_family(_token_family_for_code(request))
             raise
 
     def _create_refresh_token(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         token = super()._create_refresh_token(request, *args, **kwargs)
         if request.grant_type == "authorization_code":
-            token.token_family = _family_of_code(request)
+            token.token_family = _token_family_for_code(request)
             token.save(update_fields=["token_family"])
         return token
 
@@ -101,20 +101,22 @@ class Validator(OAuth2Validator):
         except ObjectDoesNotExist:
             # The user disconnected the app during this refresh.
             raise InvalidGrantError(request=request) from None
-        # The clean-up keeps a client for as long as it is in use.
+        # Mark the client as in use, so that `clean_up` does not delete it.
         get_application_model().objects.filter(pk=request.client.pk).update(updated=timezone.now())
 
 
-def _family_of_code(request: Any) -> uuid.UUID:
-    """Lets a replay find the tokens to revoke (OAuth 2.1, 4.1.3), though a used code is deleted.
+def _token_family_for_code(request: Any) -> uuid.UUID:
+    """The family id of the tokens that an authorization code is exchanged for.
 
-    Client and verifier are part of it, so that a leaked code alone cannot end a connection.
+    A code that is used twice must revoke its tokens (OAuth 2.1, 4.1.3), but the toolkit deletes a
+    used code. So the id is computed from the code. The client and the PKCE verifier go into it
+    too, so that a leaked code alone cannot end a connection.
     """
     exchange = (request.client.client_id, request.code, request.code_verifier)
     return uuid.uuid5(uuid.NAMESPACE_OID, ascii(exchange))
 
 
-def _is_safe(redirect_uri: str) -> bool:
+def _is_safe_redirect(redirect_uri: str) -> bool:
     try:
         validate_redirect_uri(redirect_uri)
     except ValidationError:

@@ -24,12 +24,15 @@ class CodeFlowMixin:
     validator_class = Validator
 
     def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
-        request.GET, request.POST = _known(request.GET), _known(request.POST)
+        request.GET, request.POST = (
+            _keep_known_parameters(request.GET),
+            _keep_known_parameters(request.POST),
+        )
         request.META["QUERY_STRING"] = request.GET.urlencode()
         super().setup(request, *args, **kwargs)  # type: ignore[misc]
 
 
-def _known(parameters: QueryDict) -> Any:
+def _keep_known_parameters(parameters: QueryDict) -> Any:
     known = QueryDict(mutable=True)
     for name in filter(_PARAMETERS.__contains__, parameters):
         # PostgreSQL refuses even to look for a NUL.

@@ -14,9 +14,9 @@ from oauth2_provider.settings import oauth2_settings
 from rest_framework.settings import api_settings
 
 from mcp_endpoint.oauth.authentication import APITokenAuthentication
-from mcp_endpoint.oauth.connections import connections_of, disconnect
+from mcp_endpoint.oauth.connections import disconnect, list_connections
 from mcp_endpoint.oauth.provider.addresses import mcp_url
-from mcp_endpoint.oauth.provider.scopes import read_only
+from mcp_endpoint.oauth.provider.scopes import read_scopes
 from mcp_endpoint.oauth.tokens import DEFAULT_DAYS, issue_token
 from mcp_endpoint.oauth.views.page import PageMixin
 
@@ -41,7 +41,7 @@ class PersonalTokenForm(forms.Form):
         accepted: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES
         if not any(issubclass(each, APITokenAuthentication) for each in accepted):
             del self.fields["audience"]
-        if not read_only(list(oauth2_settings.SCOPES)):
+        if not read_scopes(list(oauth2_settings.SCOPES)):
             del self.fields["access"]
 
 
@@ -51,7 +51,7 @@ class ConnectedAppsView(PageMixin, LoginRequiredMixin, FormView):
     form_class = PersonalTokenForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        connections = connections_of(self.request.user)
+        connections = list_connections(self.request.user)
         return super().get_context_data(
             apps=[each for each in connections if not each.is_personal],
             tokens=[each for each in connections if each.is_personal],
@@ -65,11 +65,11 @@ class ConnectedAppsView(PageMixin, LoginRequiredMixin, FormView):
         secret = issue_token(
             self.request.user,
             audience=choices.get("audience", "mcp"),
-            scopes=read_only(scopes) if choices.get("access") == "read" else scopes,
+            scopes=read_scopes(scopes) if choices.get("access") == "read" else scopes,
             days=choices["days"],
             name=choices["name"],
         )
-        # No redirect: the token would have to wait in a session or a cookie.
+        # Show the token in this response. A redirect would need it stored in a session or cookie.
         context = self.get_context_data(form=PersonalTokenForm(), new_token=secret)
         return self.render_to_response(context)
 

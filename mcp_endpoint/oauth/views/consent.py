@@ -12,8 +12,8 @@ from oauthlib.common import add_params_to_uri
 from oauthlib.oauth2 import InvalidRequestError, OAuth2Error
 
 from mcp_endpoint.oauth.provider.addresses import mcp_url, public_url
-from mcp_endpoint.oauth.provider.redirects import destination
-from mcp_endpoint.oauth.provider.scopes import describe, read_only, with_writing
+from mcp_endpoint.oauth.provider.redirects import describe_destination
+from mcp_endpoint.oauth.provider.scopes import describe_scopes, read_scopes, read_write_scopes
 from mcp_endpoint.oauth.provider.validator import check_resources
 from mcp_endpoint.oauth.views.code_flow import CodeFlowMixin
 from mcp_endpoint.oauth.views.page import PageMixin
@@ -37,7 +37,7 @@ class ConsentView(PageMixin, CodeFlowMixin, TemplateResponseMixin, BaseAuthoriza
     def post(self, request: HttpRequest) -> HttpResponse:
         try:
             scopes, credentials = self.validate_authorization_request(request)
-            scopes = _choices(scopes).get(request.POST.get("access", ""), scopes)
+            scopes = _scopes_by_choice(scopes).get(request.POST.get("access", ""), scopes)
             return self.answer(scopes, credentials, allow=bool(request.POST.get("allow")))
         except OAuthToolkitError as error:
             return self.error_response(error, application=None)
@@ -53,14 +53,16 @@ class ConsentView(PageMixin, CodeFlowMixin, TemplateResponseMixin, BaseAuthoriza
 
     def get_context_data(self, scopes: list[str], credentials: Any) -> dict[str, Any]:
         client = credentials["request"].client
-        choices = _choices(scopes)
+        choices = _scopes_by_choice(scopes)
         return {
             "client": client,
             "publisher": urlsplit(client.client_id).hostname,
-            "destination": destination(credentials["redirect_uri"]),
-            "abilities": describe(choices.get("read", scopes)),
-            "write_abilities": describe({*choices.get("write", ())} - {*choices.get("read", ())}),
-            "asked_to_write": scopes != read_only(scopes),
+            "destination": describe_destination(credentials["redirect_uri"]),
+            "scope_descriptions": describe_scopes(choices.get("read", scopes)),
+            "write_scope_descriptions": describe_scopes(
+                {*choices.get("write", ())} - {*choices.get("read", ())}
+            ),
+            "asked_to_write": scopes != read_scopes(scopes),
         }
 
     def answer(self, scopes: list[str], credentials: Any, allow: bool) -> HttpResponse:
@@ -76,9 +78,9 @@ class ConsentView(PageMixin, CodeFlowMixin, TemplateResponseMixin, BaseAuthoriza
         return super().redirect(redirect_to, application)
 
 
-def _choices(scopes: list[str]) -> dict[str, list[str]]:
+def _scopes_by_choice(scopes: list[str]) -> dict[str, list[str]]:
     # Writing is offered even to an app that asked only to read: some cannot ask again later.
-    reading, writing = read_only(scopes), with_writing(scopes)
+    reading, writing = read_scopes(scopes), read_write_scopes(scopes)
     return {"read": reading, "write": writing} if reading and reading != writing else {}
 
 

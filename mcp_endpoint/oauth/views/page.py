@@ -28,7 +28,7 @@ def sign_in_url() -> str:
 
 
 class PageMixin:
-    """A page for people. Its view sends them to sign in, so `LoginRequiredMiddleware` need not."""
+    """Adds the page headers, and opts out of `LoginRequiredMiddleware`: these views check login."""
 
     @classmethod
     def as_view(cls, **options: Any) -> Any:

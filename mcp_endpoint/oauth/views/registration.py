@@ -61,11 +61,11 @@ def register(request: HttpRequest) -> JsonResponse:
     if not metadata.is_valid():
         only_redirects = set(metadata.errors) == {"redirect_uris"}
         error = "invalid_redirect_uri" if only_redirects else "invalid_client_metadata"
-        return oauth_error(error, _sentences(metadata.errors))
+        return oauth_error(error, _error_text(metadata.errors))
     try:
         credentials = _create_client(metadata.validated_data)
     except ValidationError as error:
-        return oauth_error("invalid_redirect_uri", _sentences(error.messages))
+        return oauth_error("invalid_redirect_uri", _error_text(error.messages))
     accepted = {name: value for name, value in metadata.validated_data.items() if value}
     return JsonResponse(accepted | credentials | {"response_types": ["code"]}, status=201)
 
@@ -90,7 +90,7 @@ def _create_client(metadata: dict[str, Any]) -> dict[str, Any]:
     return {"client_id": client.client_id, "client_id_issued_at": issued_at, **secret}
 
 
-def _sentences(errors: Any) -> str:
+def _error_text(errors: Any) -> str:
     if isinstance(errors, dict):
-        return " ".join(f"{name}: {_sentences(inner)}" for name, inner in errors.items())
+        return " ".join(f"{name}: {_error_text(inner)}" for name, inner in errors.items())
     return " ".join(errors)

@@ -11,7 +11,7 @@ class SignInView(PageMixin, LoginView):
     next_page = "mcp_oauth:apps"
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        # Never a way around a project's own sign-in.
+        # If the project has its own sign-in page, go there: it may ask for a second factor.
         if sign_in_url() != request.path:
             return redirect_to_login(self.get_success_url(), sign_in_url())
         return super().dispatch(request, *args, **kwargs)
