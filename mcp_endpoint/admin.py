@@ -1,27 +1,12 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.views.main import PAGE_VAR
-from django.core.paginator import Paginator
 from django.http import HttpRequest
-from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
+from mcp_endpoint.core.pagination import CappedCountMixin
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.registry.endpoint import registry
-
-_PAGES_AHEAD = 20
-
-
-class _CappedPaginator(Paginator):
-    """Stops counting one row past `limit`, since a full count reads the whole log."""
-
-    object_list: Any
-    limit: int
-
-    @cached_property
-    def count(self) -> int:
-        return self.object_list.order_by().values("pk")[: self.limit + 1].count()
 
 
 class _ToolFilter(admin.SimpleListFilter):
@@ -38,7 +23,7 @@ class _ToolFilter(admin.SimpleListFilter):
 
 
 @admin.register(AuditEntry)
-class AuditEntryAdmin(admin.ModelAdmin):
+class AuditEntryAdmin(CappedCountMixin, admin.ModelAdmin):
     list_display = ["at", "username", "client_name", "name", "outcome", "duration_ms"]
     list_filter = ["at", "outcome", _ToolFilter, "method", "transport"]
     search_fields = [
@@ -55,15 +40,6 @@ class AuditEntryAdmin(admin.ModelAdmin):
     ordering = ["-at"]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-
-    def get_paginator(
-        self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
-    ) -> Paginator:
-        page = request.GET.get(PAGE_VAR, "")
-        before = int(page) - 1 if page.isdecimal() and len(page) < 10 else 0
-        paginator = _CappedPaginator(queryset, per_page)
-        paginator.limit = (before + _PAGES_AHEAD) * per_page
-        return paginator
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

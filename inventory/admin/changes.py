@@ -16,16 +16,16 @@ from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
 from inventory.admin.base.filters import UserFilter
-from inventory.admin.base.lists import HistoryAdmin
-from inventory.admin.base.writing import LedgerView, OnceForm, outcome
-from inventory.admin.widgets.display import flag, link, moment, page_of
+from inventory.admin.base.lists import ReadOnlyAdmin
+from inventory.admin.base.writing import LedgerView, SubmitOnceForm, success_result
+from inventory.admin.widgets.display import admin_url, flag, link, local_time
 from inventory.models import Action, Change, Movement
 
 _LINES_SHOWN = 200
 
 
 def with_first_line(changes: QuerySet[Change]) -> QuerySet[Change]:
-    """Enough to say what a change was, without loading an import's every movement."""
+    """Annotates each change with its first movement. An import has too many to load them all."""
     lines = Movement.objects.filter(change=OuterRef("pk")).order_by("at", "id")
     first = {"action": "action", "name": "item__name", "item": "item"}
     return changes.select_related("user", "undone_by").annotate(
@@ -35,7 +35,7 @@ def with_first_line(changes: QuerySet[Change]) -> QuerySet[Change]:
 
 
 def describe(change: Any) -> str:
-    """A change from `with_first_line`, in a few words."""
+    """Describes a change in a few words. It must come from `with_first_line`."""
     if not change.first_action:
         return ""
     words = (
@@ -50,8 +50,8 @@ def describe(change: Any) -> str:
 
 
 def may_undo(user: Any, change: Change) -> bool:
-    anyones = user.has_perm("inventory.undo_any_change")
-    return user.has_perm("inventory.add_change") and (anyones or change.user_id == user.pk)
+    may_undo_any = user.has_perm("inventory.undo_any_change")
+    return user.has_perm("inventory.add_change") and (may_undo_any or change.user_id == user.pk)
 
 
 def _lines_of(change: Change) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def _lines_of(change: Change) -> dict[str, Any]:
     return {"movements": movements[:_LINES_SHOWN], "more": len(movements) > _LINES_SHOWN}
 
 
-class UndoForm(OnceForm):
+class UndoForm(SubmitOnceForm):
     reason = forms.CharField(label=_("Reason"), required=False, max_length=500)
 
 
@@ -79,7 +79,7 @@ class UndoView(LedgerView):
     def write(self, form: forms.Form) -> dict[str, Any]:
         undone = ledger.undo(self.change.pk, self.actor, reason=form.cleaned_data["reason"])
         message = _("Change %(change)s is undone.") % {"change": self.change}
-        return outcome(page_of(Change, undone.change.pk), message, undone.warnings)
+        return success_result(admin_url(Change, undone.change.pk), message, undone.warnings)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         title = _("Undo change %(change)s") % {"change": self.change}
@@ -87,7 +87,7 @@ class UndoView(LedgerView):
 
 
 @admin.register(Change)
-class ChangeAdmin(HistoryAdmin):
+class ChangeAdmin(ReadOnlyAdmin):
     list_display = ("number", "when", "what", "user", "through", "reference", "reason")
     list_filter = ("via", ("at", admin.DateFieldListFilter), UserFilter)
     search_fields = ("reference", "reason", "client")
@@ -120,7 +120,7 @@ class ChangeAdmin(HistoryAdmin):
 
     @admin.display(description=_("time"), ordering="at")
     def when(self, change: Change) -> str:
-        return moment(change.at)
+        return local_time(change.at)
 
     @admin.display(description=_("what"))
     def what(self, change: Change) -> str:

@@ -14,20 +14,26 @@ from django.utils.translation import ngettext
 
 from inventory import ledger
 from inventory.admin.base.filters import HoldStatusFilter
-from inventory.admin.base.lists import HistoryAdmin, SearchesItems
-from inventory.admin.base.writing import DayInput, LedgerView, OnceForm, QuantityInput, outcome
-from inventory.admin.views.stock_forms import TASKS, ids_in, open_with
-from inventory.admin.widgets.display import flag, link_column, moment, number_column, page_of
+from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
+from inventory.admin.base.writing import (
+    DayField,
+    LedgerView,
+    QuantityFormField,
+    SubmitOnceForm,
+    success_result,
+)
+from inventory.admin.views.stock_forms import STOCK_ACTIONS, query_ids, redirect_with_rows
+from inventory.admin.widgets.display import admin_url, flag, link_column, local_time, number_column
 from inventory.models import Hold, format_quantity, lookup_key
 
 _FULFILLED_BY = {Hold.Kind.RESERVED.value: "issue", Hold.Kind.EXPECTED.value: "receive"}
 
 
-class UpdateForm(OnceForm):
-    quantity = QuantityInput(label=_("Quantity"))
-    due_on = DayInput(label=_("Due date"), required=False)
-    # What the page showed: part of the hold may be fulfilled while it is open.
-    shown = QuantityInput(widget=forms.HiddenInput)
+class UpdateForm(SubmitOnceForm):
+    quantity = QuantityFormField(label=_("Quantity"))
+    due_on = DayField(label=_("Due date"), required=False)
+    # The quantity when the page was opened. Part of the hold may be fulfilled since then.
+    shown = QuantityFormField(widget=forms.HiddenInput)
 
 
 class HoldsView(LedgerView):
@@ -36,7 +42,7 @@ class HoldsView(LedgerView):
 
     @cached_property
     def holds(self) -> list[Hold]:
-        rows = Hold.objects.filter(pk__in=ids_in(self.request, "hold")).select_related("item")
+        rows = Hold.objects.filter(pk__in=query_ids(self.request, "hold")).select_related("item")
         if holds := list(rows.order_by("id")):
             return holds
         raise Http404
@@ -61,11 +67,13 @@ class UpdateView(HoldsView):
         quantity = None if values["quantity"] == values["shown"] else values["quantity"]
         line = ledger.HoldLine(hold_id=self.holds[0].pk, quantity=quantity)
         held = ledger.hold("update", [line], self.actor, due_on=values["due_on"])
-        return outcome(page_of(Hold, line.hold_id), str(_("The hold is changed.")), held.warnings)
+        return success_result(
+            admin_url(Hold, line.hold_id), str(_("The hold is changed.")), held.warnings
+        )
 
 
 class ReleaseView(HoldsView):
-    form_class = OnceForm
+    form_class = SubmitOnceForm
     extra_context = {"title": _("Release these holds?"), "button": _("Release")}
 
     def write(self, form: forms.Form) -> dict[str, Any]:
@@ -73,11 +81,11 @@ class ReleaseView(HoldsView):
         held = ledger.hold("release", lines, self.actor)
         message = ngettext("Released %(count)d hold.", "Released %(count)d holds.", len(lines))
         url = reverse("admin:inventory_hold_changelist")
-        return outcome(url, message % {"count": len(lines)}, held.warnings)
+        return success_result(url, message % {"count": len(lines)}, held.warnings)
 
 
 @admin.register(Hold)
-class HoldAdmin(SearchesItems, HistoryAdmin):
+class HoldAdmin(ItemSearchMixin, ReadOnlyAdmin):
     list_display = ("number", "kind", "reference", "item_", "quantity_", "due", "status", "user")
     list_select_related = ("item", "user")
     list_filter = (HoldStatusFilter, "kind")
@@ -118,11 +126,13 @@ class HoldAdmin(SearchesItems, HistoryAdmin):
         if len(kinds) != 1:
             messages.error(request, _("Choose either reserved or expected holds, not both."))
             return None
-        return open_with(request, TASKS[_FULFILLED_BY[kinds.pop()]].url, "hold", holds)
+        return redirect_with_rows(
+            request, STOCK_ACTIONS[_FULFILLED_BY[kinds.pop()]].url, "hold", holds
+        )
 
     @admin.action(description=_("Release"), permissions=["release"])
     def release(self, request: HttpRequest, holds: QuerySet[Hold]) -> HttpResponse | None:
-        return open_with(request, reverse("admin:inventory_hold_release"), "hold", holds)
+        return redirect_with_rows(request, reverse("admin:inventory_hold_release"), "hold", holds)
 
     @admin.display(description=_("number"), ordering="id")
     def number(self, hold: Hold) -> str:
@@ -130,7 +140,7 @@ class HoldAdmin(SearchesItems, HistoryAdmin):
 
     @admin.display(description=_("created"))
     def made(self, hold: Hold) -> str:
-        return f"{moment(hold.created_at)} {hold.user or ''}"
+        return f"{local_time(hold.created_at)} {hold.user or ''}"
 
     @admin.display(description=_("due date"), ordering="due_on")
     def due(self, hold: Hold) -> str:

@@ -50,8 +50,8 @@ def home(context: Context) -> dict[str, Any]:
 
 
 def movements_by_day(days: list[date]) -> tuple[dict[date, int], dict[date, int]]:
-    """How many movements came in and went out. Quantities in mixed units would not add up."""
-    # A range of the index for each day: SQLite would work out each row's day in Python.
+    """Counts movements in and out. Quantities are not summed, because their units differ."""
+    # One index range for each day. Grouping by date makes SQLite call Python for every row.
     first, *others = (
         Movement.objects.filter(
             action__in=(Action.RECEIVE, *_OUT),

@@ -4,21 +4,21 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from inventory.admin.base.deleting import KeepsHistory
+from inventory.admin.base.deleting import ProtectHistoryMixin
 from inventory.admin.base.lists import PAGE_SIZE, LargeTableAdmin
-from inventory.admin.views.stock_forms import task_actions
+from inventory.admin.views.stock_forms import stock_admin_actions
 from inventory.admin.widgets.pickers import location_label
 from inventory.models import Location, lookup_key
 
 
 @admin.register(Location)
-class LocationAdmin(KeepsHistory, LargeTableAdmin):
+class LocationAdmin(ProtectHistoryMixin, LargeTableAdmin):
     list_display = ("code", "name", "sellable")
     list_filter = ("sellable",)
     search_fields = ("code_key", "name_key")
-    actions = task_actions("location", "count")
+    actions = stock_admin_actions("location", "count")
     change_form_template = "admin/inventory/location.html"
-    instead_of_deleting = _("The stock history of %(name)s. You can rename it instead.")
+    protected_message = _("The stock history of %(name)s. You can rename it instead.")
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         return super().get_search_results(request, queryset, lookup_key(search_term))

@@ -1,4 +1,4 @@
-"""The links in every page's header, in place of a side bar that would crowd out columns."""
+"""The links in every page's header. A side bar would leave too little room for columns."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from inventory.admin.views.reports import PERMISSIONS
 from inventory.models import Balance, Change, Hold, Item, Location, Movement
 
 
-def lists_for(user: Any) -> list[tuple[Any, str]]:
+def menu_links_for(user: Any) -> list[tuple[Any, str]]:
     links = [
         (meta.verbose_name_plural, reverse(f"admin:inventory_{meta.model_name}_changelist"))
         for meta in (model._meta for model in (Item, Location, Balance, Hold, Movement, Change))

@@ -11,14 +11,14 @@ from inventory.admin.base.filters import (
     ReferenceFilter,
     UserFilter,
 )
-from inventory.admin.base.lists import HistoryAdmin, SearchesItems
-from inventory.admin.views.stock_forms import task_actions
-from inventory.admin.widgets.display import flag, link_column, moment, number_column, signed
+from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
+from inventory.admin.views.stock_forms import stock_admin_actions
+from inventory.admin.widgets.display import flag, link_column, local_time, number_column, signed
 from inventory.models import Balance, Movement
 
 
 @admin.register(Movement)
-class MovementAdmin(SearchesItems, HistoryAdmin):
+class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
     list_display = (
         *("when", "action", "item_", "location_", "lot", "quantity_", "after_"),
         *("user", "reference", "change_"),
@@ -40,7 +40,7 @@ class MovementAdmin(SearchesItems, HistoryAdmin):
 
     @admin.display(description=_("time"), ordering="at")
     def when(self, movement: Movement) -> str:
-        return moment(movement.at)
+        return local_time(movement.at)
 
     @admin.display(description=_("quantity"))
     def quantity_(self, movement: Movement) -> str:
@@ -52,14 +52,14 @@ class MovementAdmin(SearchesItems, HistoryAdmin):
 
 
 @admin.register(Balance)
-class BalanceAdmin(SearchesItems, HistoryAdmin):
+class BalanceAdmin(ItemSearchMixin, ReadOnlyAdmin):
     list_display = ("item_", "location_", "lot", "expiry", "quantity_", "unit")
     list_display_links = None
     list_select_related = ("item", "location")
     list_filter = (BalanceFilter, LocationFilter)
     ordering = ("item_id", "location_id", "lot")
     fields = ("item", "location", "lot", "expires_on", "quantity")
-    actions = task_actions("balance", "issue", "transfer", "count", "discard")
+    actions = stock_admin_actions("balance", "issue", "transfer", "count", "discard")
 
     item_ = link_column("item", _("item"))
     location_ = link_column("location", _("location"))

@@ -5,7 +5,7 @@ from django.urls import URLPattern, path
 
 from inventory.admin.views import spreadsheets
 from inventory.admin.views.reports import report_page
-from inventory.admin.views.stock_forms import TASKS, StockFormView
+from inventory.admin.views.stock_forms import STOCK_ACTIONS, StockFormView
 from inventory.admin.widgets import pickers
 from inventory.models import Hold
 
@@ -22,8 +22,12 @@ def pages(site: AdminSite) -> list[URLPattern]:
             for kind in Hold.Kind.values
         ),
         *(
-            path(f"{name}/", view(StockFormView.as_view(task=task)), name=f"inventory_{name}")
-            for name, task in TASKS.items()
+            path(
+                f"{name}/",
+                view(StockFormView.as_view(stock_action=stock_action)),
+                name=f"inventory_{name}",
+            )
+            for name, stock_action in STOCK_ACTIONS.items()
         ),
         path("reports/<slug:kind>/", view(report_page), name="inventory_report"),
         *spreadsheets.urls(site),

@@ -8,10 +8,10 @@ from inventory.admin.widgets import display
 
 register = template.Library()
 
-for _filter in (display.number, display.signed, display.flag, display.link, display.moment):
+for _filter in (display.number, display.signed, display.flag, display.link, display.local_time):
     register.filter(_filter)
 
 register.filter(changes.describe)
-register.simple_tag(menu.lists_for)
-register.simple_tag(stock_forms.tasks_for)
+register.simple_tag(menu.menu_links_for)
+register.simple_tag(stock_forms.stock_actions_for)
 register.inclusion_tag("admin/inventory/home.html", takes_context=True)(home.home)

@@ -1,4 +1,4 @@
-"""What has a history cannot be deleted, and the page says what to do instead."""
+"""Refuses to delete a row that has a history, and says what to do instead."""
 
 from typing import Any
 
@@ -10,10 +10,10 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 
-class KeepsHistory(admin.ModelAdmin):
-    """Django would load and list every protected row, and there can be a million."""
+class ProtectHistoryMixin(admin.ModelAdmin):
+    """Looks for one protected row. Django would load and list them all, perhaps a million."""
 
-    instead_of_deleting: Any
+    protected_message: Any
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         history = [
@@ -28,9 +28,9 @@ class KeepsHistory(admin.ModelAdmin):
             )
             for row in rows[:1]:
                 name = getattr(row, relation.field.name)
-                return [], {}, set(), [self.instead_of_deleting % {"name": name}]
+                return [], {}, set(), [self.protected_message % {"name": name}]
         return super().get_deleted_objects(objs, request)
 
 
-class UserAdmin(KeepsHistory, DjangoUserAdmin):
-    instead_of_deleting = _("The history of what %(name)s did. Turn off “Active” instead.")
+class UserAdmin(ProtectHistoryMixin, DjangoUserAdmin):
+    protected_message = _("The history of what %(name)s did. Turn off “Active” instead.")

@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from inventory.admin.widgets import hints
 from inventory.models import Balance, Hold, Item, lookup_key
 
-_MOST_LINKS = 12
+_MAX_LINKS = 12
 
 
-class TypedFilter(admin.SimpleListFilter):
-    """Links while the choices are few; otherwise a box to type in, with hints."""
+class TextFilter(admin.SimpleListFilter):
+    """Shows a link for each choice, or a text box with suggestions if there are many."""
 
     template = "admin/inventory/typed_filter.html"
 
@@ -29,8 +29,8 @@ class TypedFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         values = self.known()
-        self.typed = values is None or len(values) > _MOST_LINKS
-        return [(value, value) for value in (values or [])[: hints.MOST_HINTS]]
+        self.typed = values is None or len(values) > _MAX_LINKS
+        return [(value, value) for value in (values or [])[: hints.MAX_HINTS]]
 
     def has_output(self) -> bool:
         return self.typed or bool(self.value()) or super().has_output()
@@ -44,7 +44,7 @@ class TypedFilter(admin.SimpleListFilter):
         return queryset.filter(self.condition(value)) if value else queryset
 
 
-class CategoryFilter(TypedFilter):
+class CategoryFilter(TextFilter):
     title = _("category")
     parameter_name = "category"
 
@@ -63,7 +63,7 @@ class SupplierFilter(CategoryFilter):
         return hints.suppliers()
 
 
-class LocationFilter(TypedFilter):
+class LocationFilter(TextFilter):
     title = _("location")
     parameter_name = "location"
 
@@ -80,7 +80,7 @@ class StockedInFilter(LocationFilter):
         return Exists(Balance.objects.filter(here, item=OuterRef("pk"), quantity__gt=0))
 
 
-class UserFilter(TypedFilter):
+class UserFilter(TextFilter):
     title = _("user")
     parameter_name = "user"
 
@@ -88,7 +88,7 @@ class UserFilter(TypedFilter):
         return Q(user__username__iexact=value)
 
 
-class LotFilter(TypedFilter):
+class LotFilter(TextFilter):
     title = _("lot")
     parameter_name = "lot"
 
@@ -96,7 +96,7 @@ class LotFilter(TypedFilter):
         return Q(lot_key=lookup_key(value))
 
 
-class ReferenceFilter(TypedFilter):
+class ReferenceFilter(TextFilter):
     title = _("reference")
     parameter_name = "reference"
 
@@ -104,7 +104,7 @@ class ReferenceFilter(TypedFilter):
         return Q(reference_key=lookup_key(value))
 
 
-class NamedFilter(admin.SimpleListFilter):
+class ConditionFilter(admin.SimpleListFilter):
     """A few fixed conditions. With a `default`, that one applies until another is chosen."""
 
     default = ""
@@ -127,12 +127,12 @@ class NamedFilter(admin.SimpleListFilter):
         return queryset.filter(chosen[1]) if chosen else queryset
 
 
-class StockLevelFilter(NamedFilter):
+class StockLevelFilter(ConditionFilter):
     title = _("stock level")
     parameter_name = "stock"
 
     def conditions(self) -> dict[str, tuple[Any, Q]]:
-        # Asked directly, SQLite would walk every item in SKU order and not use the small index.
+        # The subquery makes SQLite use the index on needs_reorder instead of reading every item.
         low = Item.objects.filter(needs_reorder=True)
         return {
             "reorder": (_("To reorder"), Q(pk__in=low)),
@@ -143,7 +143,7 @@ class StockLevelFilter(NamedFilter):
         }
 
 
-class BalanceFilter(NamedFilter):
+class BalanceFilter(ConditionFilter):
     title = _("stock level")
     parameter_name = "stock"
     default = "in"
@@ -156,7 +156,7 @@ class BalanceFilter(NamedFilter):
         }
 
 
-class HoldStatusFilter(NamedFilter):
+class HoldStatusFilter(ConditionFilter):
     title = _("status")
     parameter_name = "status"
     default = "open"

@@ -1,4 +1,4 @@
-"""What every page that writes shares: a permission, one effect however often it is sent, errors."""
+"""The base of pages that write: checks a permission, applies a form once, and shows errors."""
 
 import hashlib
 import json
@@ -18,25 +18,25 @@ from inventory import ledger
 from inventory.ledger.storage.once import run_once
 from inventory.models import Via, to_quantity
 
-# Not NFKC, which would also make 10² a 102.
-_NARROW = str.maketrans("０１２３４５６７８９．＋－", "0123456789.+-")
+# Converts full-width digits. NFKC is not used, because it would also turn 10² into 102.
+_ASCII_DIGITS = str.maketrans("０１２３４５６７８９．＋－", "0123456789.+-")
 
 
-class QuantityInput(forms.CharField):
-    """Text, as a number box changes when scrolled over and refuses full-width digits."""
+class QuantityFormField(forms.CharField):
+    """A text box, because a number box changes on scrolling and refuses full-width digits."""
 
     widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off", "class": "number"})
 
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
-        return to_quantity(text.translate(_NARROW)) if text else None
+        return to_quantity(text.translate(_ASCII_DIGITS)) if text else None
 
 
-class DayInput(forms.DateField):
+class DayField(forms.DateField):
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
-class OnceForm(forms.Form):
+class SubmitOnceForm(forms.Form):
     token = forms.CharField(widget=forms.HiddenInput, initial=secrets.token_hex, max_length=64)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -45,20 +45,20 @@ class OnceForm(forms.Form):
 
 
 def write_once(request: Any, operation: Callable[[], Any]) -> tuple[Any, bool]:
-    """Run `operation`, unless this very form has been applied. Returns (result, replayed).
+    """Run `operation`, unless this submission was already applied. Returns (result, replayed).
 
-    The values are part of the key: a form changed after the Back button is new work.
+    The values are part of the key, so a form that is edited after Back counts as a new one.
     """
     sent = sorted(pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken")
     key = hashlib.sha256(json.dumps([request.get_full_path(), sent]).encode()).hexdigest()
     return run_once(key, request.user, operation)
 
 
-def outcome(url: str, message: str, warnings: Iterable[str] = ()) -> dict[str, Any]:
+def success_result(url: str, message: str, warnings: Iterable[str] = ()) -> dict[str, Any]:
     return {"url": url, "message": message, "warnings": [str(warning) for warning in warnings]}
 
 
-def show_problem(form: forms.BaseForm, problem: ledger.Problem, field: str = "") -> None:
+def add_ledger_error(form: forms.BaseForm, problem: ledger.Problem, field: str = "") -> None:
     field = field or problem.field or ""
     form.add_error(field if field in form.fields else None, problem.message)
 
@@ -79,24 +79,24 @@ class LedgerView(FormView):
         return ledger.Actor(self.request.user, via=Via.ADMIN)
 
     def write(self, form: forms.Form) -> dict[str, Any]:
-        """Call the ledger, and return an `outcome`."""
+        """Call the ledger, and return a `success_result`."""
         raise NotImplementedError
 
-    def show(self, form: forms.Form, problem: ledger.Problem) -> None:
-        show_problem(form, problem)
+    def add_problem(self, form: forms.Form, problem: ledger.Problem) -> None:
+        add_ledger_error(form, problem)
 
-    def refused(self, form: forms.Form, error: ledger.LedgerError) -> HttpResponse:
+    def form_refused(self, form: forms.Form, error: ledger.LedgerError) -> HttpResponse:
         for problem in error.problems:
-            self.show(form, problem)
+            self.add_problem(form, problem)
         return self.form_invalid(form)
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         try:
             done, replayed = write_once(self.request, lambda: self.write(form))
         except ledger.LedgerError as error:
-            return self.refused(form, error)
+            return self.form_refused(form, error)
         if replayed:
-            # The first answer may or may not have reached the browser.
+            # Drop the first submission's messages, in case the browser has not shown them.
             list(messages.get_messages(self.request))
             messages.info(self.request, _("This form was sent twice, and applied only once."))
         messages.success(self.request, done["message"])

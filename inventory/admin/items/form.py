@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
-from inventory.admin.base.writing import OnceForm, show_problem
+from inventory.admin.base.writing import SubmitOnceForm, add_ledger_error
 from inventory.admin.widgets.hints import HintedInput, categories, suppliers
 from inventory.models import Item, format_quantity
 
@@ -17,7 +17,7 @@ _LISTS = {"barcode_list": "barcodes", "alias_list": "aliases"}
 _FORM_NAMES = {ledger_name: name for name, ledger_name in _LISTS.items()}
 
 
-class EditedMeanwhile(Exception):
+class EditConflict(Exception):
     """`current` has the present value of each field that someone else changed too."""
 
     def __init__(self, current: dict[str, str]) -> None:
@@ -35,7 +35,7 @@ class LinesField(forms.CharField):
 
 
 def _as_text(value: Any) -> str:
-    """A field's value in a form that survives the trip to the browser and back."""
+    """A field's value as text that is the same after the browser has sent it back."""
     if isinstance(value, list | tuple):
         return "\n".join(sorted(value))
     if isinstance(value, Decimal):
@@ -43,7 +43,7 @@ def _as_text(value: Any) -> str:
     return "" if value is None else "\n".join(str(value).strip().splitlines())
 
 
-class ItemForm(OnceForm, forms.ModelForm):
+class ItemForm(SubmitOnceForm, forms.ModelForm):
     barcode_list = LinesField(label=_("Barcodes"), required=False, help_text=_("One on each line."))
     alias_list = LinesField(
         label=_("Aliases"),
@@ -55,7 +55,7 @@ class ItemForm(OnceForm, forms.ModelForm):
     )
     # The values that the page was opened with.
     opened = forms.JSONField(widget=forms.HiddenInput, required=False)
-    # Why the ledger refused these same values a moment ago.
+    # The error from the first attempt to save these values.
     refusal: Exception | None = None
 
     class Meta:
@@ -92,19 +92,19 @@ class ItemForm(OnceForm, forms.ModelForm):
         super().clean()
         if isinstance(self.refusal, ledger.LedgerError):
             for problem in self.refusal.problems:
-                show_problem(self, problem, _FORM_NAMES.get(problem.field or "", ""))
-        elif isinstance(self.refusal, EditedMeanwhile):
+                add_ledger_error(self, problem, _FORM_NAMES.get(problem.field or "", ""))
+        elif isinstance(self.refusal, EditConflict):
             self._show_conflict(self.refusal.current)
 
     @property
     def changed_data(self) -> list[str]:
-        """What this person changed, which is not all that differs from the database."""
+        """The fields that this user edited. Others may differ through someone else's edit."""
         values, opened = self.cleaned_data, self.cleaned_data.get("opened", {})
         names = [name for name in (*self.Meta.fields, *_LISTS) if name in values]
         return [name for name in names if _as_text(values[name]) != opened.get(name)]
 
     def write(self, create: bool) -> ledger.Saved:
-        """Call in a transaction: the ledger's lock is what makes the old values reliable."""
+        """Call this in a transaction, so that a conflict rolls the save back."""
         values = {_LISTS.get(name, name): self.cleaned_data[name] for name in self.changed_data}
         if create:
             return ledger.save_item(values.pop("sku"), values, create=True)
@@ -115,7 +115,7 @@ class ItemForm(OnceForm, forms.ModelForm):
         }
         opened = self.cleaned_data["opened"]
         if unseen := {name: old for name, old in replaced.items() if old != opened.get(name)}:
-            raise EditedMeanwhile(unseen)
+            raise EditConflict(unseen)
         return saved
 
     def _show_conflict(self, current: dict[str, str]) -> None:

@@ -9,28 +9,29 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
-from inventory.admin.base.deleting import KeepsHistory
+from inventory.admin.base.deleting import ProtectHistoryMixin
 from inventory.admin.base.filters import (
     CategoryFilter,
     StockedInFilter,
     StockLevelFilter,
     SupplierFilter,
 )
-from inventory.admin.base.lists import LargeTableAdmin, SearchesItems, rows_in_reach
+from inventory.admin.base.lists import PAGE_SIZE, ItemSearchMixin, LargeTableAdmin
 from inventory.admin.base.writing import write_once
-from inventory.admin.items.form import EditedMeanwhile, ItemForm
+from inventory.admin.items.form import EditConflict, ItemForm
 from inventory.admin.items.overview import overview
 from inventory.admin.urls import pages
-from inventory.admin.views.stock_forms import TASKS, task_actions
+from inventory.admin.views.stock_forms import STOCK_ACTIONS, stock_admin_actions
 from inventory.admin.widgets.display import flag, number, number_column
 from inventory.models import Item, lookup_key
 from inventory.search import matching, search
+from mcp_endpoint.core.pagination import count_limit
 
-_RANKED = 10
+_BEST_MATCHES = 10
 
 
 @admin.register(Item)
-class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
+class ItemAdmin(ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
     list_display = (
         *("sku_", "name_", "category", "on_hand_", "available", "on_order_", "reorder_point_"),
         "unit",
@@ -39,7 +40,7 @@ class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
     list_filter = (StockLevelFilter, CategoryFilter, SupplierFilter, StockedInFilter, "active")
     search_fields = ("name",)
     ordering = ("sku_key",)
-    actions = task_actions("item", *TASKS)
+    actions = stock_admin_actions("item", *STOCK_ACTIONS)
     form = ItemForm
     fieldsets = (
         (_("Details"), {"fields": ("sku", "name", "category", "unit", "pack_size", "active")}),
@@ -49,7 +50,7 @@ class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
     )
     change_form_template = "admin/inventory/item.html"
     change_list_template = "admin/inventory/item_list.html"
-    instead_of_deleting = _("The stock history of %(name)s. Turn off “Active” instead.")
+    protected_message = _("The stock history of %(name)s. Turn off “Active” instead.")
 
     on_hand_ = number_column("on_hand", _("on hand"))
     on_order_ = number_column("on_order", _("on order"))
@@ -61,29 +62,30 @@ class ItemAdmin(KeepsHistory, SearchesItems, LargeTableAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        best = [lookup_key(row["sku"]) for row in search(search_term, limit=_RANKED).rows]
+        best = [lookup_key(row["sku"]) for row in search(search_term, limit=_BEST_MATCHES).rows]
         if ORDER_VAR in request.GET or not best:
             return matching(queryset, search_term), False
-        # A common word need not find every match, unless a filter or an action is to see them.
+        # A plain search loads only the matches that can be paged to, so a common word stays
+        # fast. A filter or an action needs every match.
         if request.method == "GET" and request.GET.keys() <= {SEARCH_VAR, PAGE_VAR}:
             ids = Item.objects.values("pk")
-            oldest = matching(ids, search_term, limit=rows_in_reach(request) + 1)
+            oldest = matching(ids, search_term, limit=count_limit(request, PAGE_SIZE) + 1)
             found = queryset.filter(pk__in=oldest.union(ids.filter(sku_key__in=best)))
         else:
             found = matching(queryset, search_term)
         ranks = [When(sku_key=key, then=rank) for rank, key in enumerate(best)]
-        return found.order_by(Case(*ranks, default=_RANKED), "id"), False
+        return found.order_by(Case(*ranks, default=_BEST_MATCHES), "id"), False
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
             return super().changeform_view(request, *args, **kwargs)
-        except (ledger.LedgerError, EditedMeanwhile) as refusal:
-            # All is rolled back; the second pass shows the form with the refusal on it.
+        except (ledger.LedgerError, EditConflict) as refusal:
+            # The save was rolled back. Run the view again to show the form with the error.
             request.item_refusal = refusal
             return super().changeform_view(request, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        form: Any = super().get_form(request, *args, **kwargs)  # A new class on every call.
+        form: Any = super().get_form(request, *args, **kwargs)  # Django builds a new class here.
         form.refusal = getattr(request, "item_refusal", None)
         return form
 

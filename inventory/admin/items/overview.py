@@ -19,7 +19,7 @@ _MOVEMENTS = 10
 
 def overview(item: Item, user: Any) -> dict[str, Any]:
     context: dict[str, Any] = {"title": item.name, "subtitle": None, "overview": True}
-    # A bulk write skips the field's validator, and only a web address may become a link.
+    # Imports skip the field's validator, so check the scheme before making it a link.
     if item.esa_url.lower().startswith(("https://", "http://")):
         context["esa_url"] = item.esa_url
     if user.has_perm("inventory.view_balance"):
@@ -43,7 +43,7 @@ def overview(item: Item, user: Any) -> dict[str, Any]:
 
 
 def closing_stock(item: Item, days: list[date]) -> dict[date, Decimal]:
-    """Worked back from today's total, so that older movements need not be read."""
+    """Each day's closing stock, worked back from today so that older movements are not read."""
     recent = item.movements.filter(at__gte=start_of(days[0]))
     moved = dict(recent.values_list(TruncDate("at")).annotate(Sum("quantity")).order_by())
     level, closing = item.on_hand, {}

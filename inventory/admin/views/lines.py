@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from inventory.admin.base.writing import DayInput, QuantityInput
+from inventory.admin.base.writing import DayField, QuantityFormField
 from inventory.admin.widgets.pickers import Picker, hold_label, item_label, location_label
 from inventory.models import Hold, Item, Location, lookup_key
 
@@ -13,23 +13,25 @@ MAX_LINES = 200
 
 
 class LineForm(forms.Form):
-    """Field names are those of `ledger.Line`, so that a problem finds its field."""
+    """Field names are those of `ledger.Line`, so a ledger error is shown at its field."""
 
     sku = forms.CharField(label=_("Item"), widget=Picker("item"))
-    quantity = QuantityInput(label=_("Quantity"))
-    pack_size = QuantityInput(label=_("Pack size"), required=False)
+    quantity = QuantityFormField(label=_("Quantity"))
+    pack_size = QuantityFormField(label=_("Pack size"), required=False)
     location = forms.CharField(label=_("Location"), required=False, widget=Picker("location"))
     to_location = forms.CharField(label=_("To location"), widget=Picker("location"))
     lot = forms.CharField(label=_("Lot"), required=False, max_length=64)
-    expires_on = DayInput(label=_("Expiry date"), required=False)
+    expires_on = DayField(label=_("Expiry date"), required=False)
     hold_id = forms.IntegerField(label=_("Hold"), required=False, min_value=1, max_value=2**62)
 
-    def __init__(self, *args: Any, task: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, stock_action: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.task = task
-        self.fields = {name: self.fields[name] for name in ("sku", "quantity", *task.columns)}
+        self.stock_action = stock_action
+        self.fields = {
+            name: self.fields[name] for name in ("sku", "quantity", *stock_action.columns)
+        }
         if "hold_id" in self.fields:
-            self.fields["hold_id"].widget = Picker(task.hold_kind)
+            self.fields["hold_id"].widget = Picker(stock_action.hold_kind)
         if "to_location" in self.fields:
             self.fields["location"].label = _("From location")
         for field in self.fields.values():
@@ -38,17 +40,17 @@ class LineForm(forms.Form):
                 field.widget.attrs["lang"] = field.widget.i18n_name
 
     def has_changed(self) -> bool:
-        """False skips the line. A location alone is only what was copied from the line above."""
-        if self.task.name == "count":
+        """An unchanged line is skipped. Locations are ignored: new lines copy them from above."""
+        if self.stock_action.name == "count":
             return "quantity" in self.changed_data
         return bool(set(self.changed_data) - {"location", "to_location"})
 
 
-class BaseLines(forms.BaseFormSet):
+class BaseLineFormSet(forms.BaseFormSet):
     default_error_messages = {"too_many_forms": _("Use at most %(num)d lines in one form.")}
 
     def initial_form_count(self) -> int:
-        """Every line is new, even one that came filled in, and so may be left empty."""
+        """Treats prefilled lines as extra forms too, so that they may be left empty."""
         return 0
 
     def total_form_count(self) -> int:
@@ -62,7 +64,7 @@ class BaseLines(forms.BaseFormSet):
         return [line for line in self.forms if line.has_changed()]
 
     def label_choices(self) -> None:
-        """Name what each picker has chosen, in three queries however many lines there are."""
+        """Loads the label of each picker's value, in three queries for all lines."""
 
         def chosen(*names: str) -> set[str]:
             fields = [line[name] for line in self.forms for name in names if name in line.fields]
@@ -87,6 +89,6 @@ class BaseLines(forms.BaseFormSet):
                 line.fields[name].widget.labels = labels[name]
 
 
-Lines = forms.formset_factory(
-    LineForm, BaseLines, max_num=MAX_LINES, absolute_max=MAX_LINES + 1, validate_max=True
+LineFormSet = forms.formset_factory(
+    LineForm, BaseLineFormSet, max_num=MAX_LINES, absolute_max=MAX_LINES + 1, validate_max=True
 )

@@ -16,9 +16,15 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
 from inventory import ledger
-from inventory.admin.base.writing import DayInput, LedgerView, OnceForm, outcome, show_problem
-from inventory.admin.views.lines import MAX_LINES, BaseLines, Lines
-from inventory.admin.widgets.display import page_of
+from inventory.admin.base.writing import (
+    DayField,
+    LedgerView,
+    SubmitOnceForm,
+    add_ledger_error,
+    success_result,
+)
+from inventory.admin.views.lines import MAX_LINES, BaseLineFormSet, LineFormSet
+from inventory.admin.widgets.display import admin_url
 from inventory.models import Balance, Change, Hold, Item, format_quantity
 from inventory.summary.measures import suggested_quantity
 
@@ -44,9 +50,9 @@ class StockAction:
         return reverse(f"admin:inventory_{self.name}")
 
 
-TASKS = {
-    task.name: task
-    for task in (
+STOCK_ACTIONS = {
+    stock_action.name: stock_action
+    for stock_action in (
         StockAction(
             "receive",
             pgettext_lazy("task", "Receive"),
@@ -93,12 +99,16 @@ TASKS = {
 }
 
 
-def tasks_for(user: Any) -> list[StockAction]:
-    return [task for task in TASKS.values() if user.has_perm(task.permission)]
+def stock_actions_for(user: Any) -> list[StockAction]:
+    return [
+        stock_action
+        for stock_action in STOCK_ACTIONS.values()
+        if user.has_perm(stock_action.permission)
+    ]
 
 
-def open_with(request: HttpRequest, url: str, kind: str, rows: Any) -> HttpResponse | None:
-    """For a list's action: go to a form, with a line for each chosen row."""
+def redirect_with_rows(request: HttpRequest, url: str, kind: str, rows: Any) -> HttpResponse | None:
+    """Redirects an admin action to a form that has a line for each selected row."""
     ids = list(rows.values_list("pk", flat=True)[: MAX_LINES + 1])
     if len(ids) > MAX_LINES:
         messages.error(request, _("Use at most %(num)d lines in one form.") % {"num": MAX_LINES})
@@ -106,68 +116,71 @@ def open_with(request: HttpRequest, url: str, kind: str, rows: Any) -> HttpRespo
     return redirect(f"{url}?{urlencode({kind: ids}, doseq=True)}")
 
 
-def task_actions(kind: str, *names: str) -> list[Any]:
-    def action_for(task: StockAction) -> Any:
+def stock_admin_actions(kind: str, *names: str) -> list[Any]:
+    def action_for(stock_action: StockAction) -> Any:
         def action(_admin: Any, request: HttpRequest, rows: Any) -> HttpResponse | None:
-            return open_with(request, task.url, kind, rows)
+            return redirect_with_rows(request, stock_action.url, kind, rows)
 
-        action.__name__ = task.name
-        needs = "hold" if task.makes_holds else "move"
-        return admin.action(action, description=task.label, permissions=[needs])
+        action.__name__ = stock_action.name
+        needs = "hold" if stock_action.makes_holds else "move"
+        return admin.action(action, description=stock_action.label, permissions=[needs])
 
-    return [action_for(TASKS[name]) for name in names]
+    return [action_for(STOCK_ACTIONS[name]) for name in names]
 
 
-def ids_in(request: HttpRequest, name: str) -> list[int]:
+def query_ids(request: HttpRequest, name: str) -> list[int]:
     values = request.GET.getlist(name)[:MAX_LINES]
     return [int(value) for value in values if value.isdecimal() and len(value) < 19]
 
 
-class ChangeForm(OnceForm):
+class ChangeForm(SubmitOnceForm):
     reference = forms.CharField(label=_("Reference"), required=False, max_length=100)
     reason = forms.CharField(label=_("Reason"), required=False, max_length=500)
 
 
-class HoldForm(OnceForm):
+class HoldForm(SubmitOnceForm):
     reference = forms.CharField(label=_("Reference"), required=False, max_length=100)
-    due_on = DayInput(label=_("Due date"), required=False)
+    due_on = DayField(label=_("Due date"), required=False)
 
 
 class StockFormView(LedgerView):
     template_name = "admin/inventory/stock_form.html"
-    task: StockAction = TASKS["receive"]
+    stock_action: StockAction = STOCK_ACTIONS["receive"]
 
     @property
     def permission(self) -> str:  # type: ignore[override]
-        return self.task.permission
+        return self.stock_action.permission
 
     @cached_property
     def holds(self) -> list[Hold]:
-        holds = Hold.objects.filter(pk__in=ids_in(self.request, "hold"), status=Hold.Status.OPEN)
+        holds = Hold.objects.filter(pk__in=query_ids(self.request, "hold"), status=Hold.Status.OPEN)
         return list(holds.select_related("item").order_by("id"))
 
     @cached_property
-    def lines(self) -> BaseLines:
+    def lines(self) -> BaseLineFormSet:
         posted = self.request.method == "POST"
-        given: Any = {"data": self.request.POST} if posted else {"initial": self.first_lines()}
-        return cast(BaseLines, Lines(prefix="lines", form_kwargs={"task": self.task}, **given))
+        given: Any = {"data": self.request.POST} if posted else {"initial": self.initial_lines()}
+        return cast(
+            BaseLineFormSet,
+            LineFormSet(prefix="lines", form_kwargs={"stock_action": self.stock_action}, **given),
+        )
 
     def get_form_class(self) -> type[forms.Form]:
-        return HoldForm if self.task.makes_holds else ChangeForm
+        return HoldForm if self.stock_action.makes_holds else ChangeForm
 
     def get_initial(self) -> dict[str, Any]:
         references = {hold.reference for hold in self.holds}
         return {"reference": references.pop()} if len(references) == 1 else {}
 
-    def first_lines(self) -> list[dict[str, Any]]:
-        """The lines that the link asked for: holds, balances, all of a location, or items."""
-        items = Item.objects.filter(pk__in=ids_in(self.request, "item")).order_by("sku_key")
-        balances = Balance.objects.filter(pk__in=ids_in(self.request, "balance"))
-        if places := ids_in(self.request, "location"):
+    def initial_lines(self) -> list[dict[str, Any]]:
+        """The lines for the holds, balances, locations or items in the query string."""
+        items = Item.objects.filter(pk__in=query_ids(self.request, "item")).order_by("sku_key")
+        balances = Balance.objects.filter(pk__in=query_ids(self.request, "balance"))
+        if places := query_ids(self.request, "location"):
             balances = Balance.objects.filter(location__in=places, quantity__gt=0)
-        elif self.task.name == "count":
+        elif self.stock_action.name == "count":
             balances |= Balance.objects.filter(item__in=items, quantity__gt=0)
-        # Where an item has lots, a blank one would mean any of them.
+        # If an item has lots, a blank lot means "any lot", so stock without one gets NO_LOT.
         lots = Balance.objects.filter(item=OuterRef("item"), quantity__gt=0).exclude(lot="")
         stock = balances.select_related("item", "location").annotate(has_lots=Exists(lots))
         lines: list[dict[str, Any]] = [
@@ -180,7 +193,7 @@ class StockFormView(LedgerView):
         ]
         listed = {line["sku"] for line in lines}
         for item in items.annotate(suggested=suggested_quantity()):
-            if self.task.name == "expect" and item.needs_reorder:
+            if self.stock_action.name == "expect" and item.needs_reorder:
                 lines.append({"sku": item.sku, "quantity": format_quantity(item.suggested)})
             elif item.sku not in listed:
                 lines.append({"sku": item.sku})
@@ -197,7 +210,7 @@ class StockFormView(LedgerView):
         form = self.get_form()
         if not all([form.is_valid(), self.lines.is_valid()]):
             return self.form_invalid(form)
-        if "_preview" in request.POST and not self.task.makes_holds:
+        if "_preview" in request.POST and not self.stock_action.makes_holds:
             return self.preview(form)
         return self.form_valid(form)
 
@@ -207,11 +220,11 @@ class StockFormView(LedgerView):
                 applied = self.apply(form)
                 transaction.set_rollback(True)
         except ledger.LedgerError as error:
-            return self.refused(form, error)
+            return self.form_refused(form, error)
         return self.render_to_response(self.get_context_data(form=form, preview=applied))
 
     def apply(self, form: forms.Form) -> ledger.Applied:
-        lines = [ledger.Line(self.task.name, **values) for values in self.values()]
+        lines = [ledger.Line(self.stock_action.name, **values) for values in self.values()]
         about = {name: form.cleaned_data[name] for name in ("reason", "reference")}
         return ledger.apply(lines, self.actor, **about)
 
@@ -222,23 +235,28 @@ class StockFormView(LedgerView):
         ]
 
     def write(self, form: forms.Form) -> dict[str, Any]:
-        if not self.task.makes_holds:
+        if not self.stock_action.makes_holds:
             applied = self.apply(form)
             message = _("Recorded as change %(change)s.") % {"change": applied.change}
-            return outcome(page_of(Change, applied.change.pk), message, applied.warnings)
+            return success_result(admin_url(Change, applied.change.pk), message, applied.warnings)
         lines = [ledger.HoldLine(**values) for values in self.values()]
         about = {name: form.cleaned_data[name] for name in ("reference", "due_on")}
-        held = ledger.hold(self.task.name, lines, self.actor, **about)
+        held = ledger.hold(self.stock_action.name, lines, self.actor, **about)
         count = len(held.holds)
         message = ngettext("Recorded %(count)d hold.", "Recorded %(count)d holds.", count)
         url = reverse("admin:inventory_hold_changelist")
-        return outcome(url, message % {"count": count}, held.warnings)
+        return success_result(url, message % {"count": count}, held.warnings)
 
-    def show(self, form: forms.Form, problem: ledger.Problem) -> None:
-        show_problem(form if problem.line is None else self.lines.filled()[problem.line], problem)
+    def add_problem(self, form: forms.Form, problem: ledger.Problem) -> None:
+        add_ledger_error(
+            form if problem.line is None else self.lines.filled()[problem.line], problem
+        )
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         self.lines.label_choices()
         return super().get_context_data(
-            title=self.task.label, task=self.task, lines=self.lines, **kwargs
+            title=self.stock_action.label,
+            stock_action=self.stock_action,
+            lines=self.lines,
+            **kwargs,
         )

@@ -34,15 +34,15 @@ def flag(text: object) -> SafeString:
     return format_html('<span class="flag bad">{}</span>', text)
 
 
-def page_of(model: type[Model], pk: Any) -> str:
+def admin_url(model: type[Model], pk: Any) -> str:
     return reverse(f"admin:inventory_{model._meta.model_name}_change", args=[pk])
 
 
 def link(row: Model, text: object = None) -> SafeString:
-    return format_html('<a href="{}">{}</a>', page_of(type(row), row.pk), text or row)
+    return format_html('<a href="{}">{}</a>', admin_url(type(row), row.pk), text or row)
 
 
-def moment(value: Any) -> str:
+def local_time(value: Any) -> str:
     return f"{timezone.localtime(value):%Y-%m-%d %H:%M}"
 
 

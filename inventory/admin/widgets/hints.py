@@ -1,4 +1,4 @@
-"""Text boxes that offer the values in use, and still take any other."""
+"""Text boxes that suggest the values in use, and accept any other too."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,14 +11,14 @@ from django.utils.safestring import SafeString
 from inventory import summary
 from inventory.models import Location
 
-MOST_HINTS = 200
+MAX_HINTS = 200
 
 categories = partial(summary.values_in_use, "category")
 suppliers = partial(summary.values_in_use, "supplier")
 
 
 def location_codes() -> list[str]:
-    return list(Location.objects.values_list("code", flat=True)[:MOST_HINTS])
+    return list(Location.objects.values_list("code", flat=True)[:MAX_HINTS])
 
 
 class HintedInput(forms.TextInput):
@@ -29,5 +29,5 @@ class HintedInput(forms.TextInput):
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         list_id = f"{name}-hints"
         box = super().render(name, value, {**(attrs or {}), "list": list_id}, renderer)
-        options = format_html_join("", '<option value="{}">', zip(self.hints()[:MOST_HINTS]))
+        options = format_html_join("", '<option value="{}">', zip(self.hints()[:MAX_HINTS]))
         return format_html('{}<datalist id="{}">{}</datalist>', box, list_id, options)

@@ -1,4 +1,4 @@
-"""Autocompleting pickers, and what a scanned code stands for."""
+"""Autocompleting pickers, and the lookup of a scanned code."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.urls import reverse, reverse_lazy
 
 from inventory import ledger
-from inventory.admin.widgets.display import number, page_of
+from inventory.admin.widgets.display import admin_url, number
 from inventory.models import Hold, Item, Location, lookup_key
 from inventory.search import MAX_QUERY_LENGTH, search
 
@@ -20,7 +20,7 @@ _CHOICES = 20
 
 
 class Picker(forms.Select):
-    """The admin's autocomplete, without its query for each line: the formset supplies labels."""
+    """The admin's autocomplete. The formset supplies its labels, to save a query a line."""
 
     media = AutocompleteMixin.media
 
@@ -69,7 +69,7 @@ def pick_item(request: HttpRequest) -> JsonResponse:
 def pick_location(request: HttpRequest) -> JsonResponse:
     key = lookup_key(_term(request, "view_location"))
     found = Location.objects.filter(Q(code_key__contains=key) | Q(name_key__contains=key))
-    # The first choice is the one that Enter takes.
+    # An exact match comes first, because Enter picks the first choice.
     rows = [*found.filter(code_key=key), *found[:_CHOICES]]
     return _results({location.code: location_label(location) for location in rows})
 
@@ -103,7 +103,7 @@ def find(request: HttpRequest) -> HttpResponse:
         found = _identify(term)
     except ledger.LedgerError:
         return redirect(f"{reverse('admin:inventory_item_changelist')}?{urlencode({'q': term})}")
-    return redirect(page_of(type(found), found.pk))
+    return redirect(admin_url(type(found), found.pk))
 
 
 def _identify(code: str) -> Item | Location:

@@ -15,7 +15,7 @@ from django.utils import timezone
 from inventory import ledger
 from inventory.admin.home import movements_by_day
 from inventory.admin.views.reports import PAGES
-from inventory.admin.views.stock_forms import TASKS
+from inventory.admin.views.stock_forms import STOCK_ACTIONS
 from inventory.admin.widgets.charts import last_days
 from inventory.models import Balance, Change, Hold, Location, Movement
 from tests.inventory.admin.pages import item_page, listed, signed_in, url
@@ -67,7 +67,7 @@ def pages_to_read():
 def pages_to_move_stock():
     holds = "&".join(f"hold={hold.pk}" for hold in Hold.objects.all())
     return [
-        *(url(task) for task in TASKS),
+        *(url(task) for task in STOCK_ACTIONS),
         f"{url('count')}?location={Location.objects.get(code='A-3').pk}",
         *(f"{url(page)}?{holds}" for page in ("issue", "hold_update", "hold_release")),
         url("undo", Change.objects.latest("id").pk),

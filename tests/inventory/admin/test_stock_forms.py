@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 
 from inventory import ledger
-from inventory.admin.base.writing import QuantityInput
+from inventory.admin.base.writing import QuantityFormField
 from inventory.models import Balance, Change, Hold, Item, Location
 from tests.inventory.admin.pages import fields_of, filled, messages_of, send, signed_in, url
 from tests.inventory.stockroom import day, hold, move, stock, totals
@@ -158,7 +158,7 @@ def test_rows_ticked_in_a_list_become_the_lines_of_a_form(client):
         ticked = {"action": task, "_selected_action": model.objects.order_by("id").first().pk}
         response = client.post(url(f"{page}_changelist"), ticked, follow=True)
 
-        assert response.context["task"].name == task
+        assert response.context["stock_action"].name == task
         assert fields_of(response)["lines-0-sku"] == "BOLT"
 
 
@@ -231,6 +231,6 @@ def test_only_a_manager_undoes_the_change_of_another(client, manager):
 
 
 def test_a_quantity_may_be_full_width_but_a_superscript_is_no_digit():
-    assert QuantityInput().clean("１２．５") == 12.5
+    assert QuantityFormField().clean("１２．５") == 12.5
     with pytest.raises(ValidationError):
-        QuantityInput().clean("10²")
+        QuantityFormField().clean("10²")
