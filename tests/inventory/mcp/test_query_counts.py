@@ -6,9 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from inventory import ledger
 from mcp_endpoint.testing import MCPClient
+from tests.inventory.api.conftest import line
 from tests.inventory.stockroom import SYSTEM, day
-
-from .conftest import line
 
 # The token, the user's permissions and the audit row.
 EVERY_CALL = 3

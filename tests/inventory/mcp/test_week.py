@@ -8,9 +8,8 @@ from django.utils import timezone
 
 from inventory import ledger
 from inventory.models import Hold, Item
+from tests.inventory.api.conftest import columns, line
 from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
-
-from .conftest import columns, line
 
 
 def add(sku, name, **values):

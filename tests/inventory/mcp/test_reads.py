@@ -7,9 +7,8 @@ from inventory import ledger
 from inventory.models import Location
 from inventory.reports import KINDS
 from mcp_endpoint.testing import MCPClient
+from tests.inventory.api.conftest import columns, line
 from tests.inventory.stockroom import SYSTEM, day, hold, move
-
-from .conftest import columns, line
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ from rest_framework.test import APIClient
 from inventory import ledger
 from mcp_endpoint.oauth.tokens import issue_token
 from mcp_endpoint.testing import MCPClient, MCPRefusal
+from tests.inventory.api.conftest import line, rest_client
 from tests.inventory.stockroom import move, stock
-
-from .conftest import line, rest_client
 
 READS = {
     "search_inventory": ({"query": "bolt"}, "search/?query=bolt"),

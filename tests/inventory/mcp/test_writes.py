@@ -8,10 +8,9 @@ from mcp_types import ElicitResult
 from inventory import ledger
 from inventory.models import Change, Item, Movement
 from mcp_endpoint.models import AuditEntry
+from tests.inventory.api.conftest import columns, line
 from tests.inventory.stockroom import day, hold, move, stock, totals
 from tests.sdk_client import SDKClient
-
-from .conftest import columns, line
 
 
 def confirm_after(host, meanwhile, tool, **arguments):

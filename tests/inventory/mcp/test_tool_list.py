@@ -1,7 +1,7 @@
 """What hosts are shown. After a deliberate change, write the snapshot again:
 
 python manage.py mcp_tools --json | python -m json.tool --no-ensure-ascii --indent 1 \\
-    > tests/inventory/api/tools.json
+    > tests/inventory/mcp/tools.json
 """
 
 import json
