@@ -1,1 +1,1 @@
-"""The REST API. Its routes are public and its modules are not; the tools run these same views."""
+"""The REST API. The MCP tools run these same views. Only the routes are public."""

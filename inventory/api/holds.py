@@ -9,7 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory import ledger
-from inventory.api.common.fields import Day, Id, Input, OneOf, OptionalText, Quantity, Sparse
+from inventory.api.common.fields import (
+    Day,
+    Id,
+    InputSerializer,
+    OneOf,
+    OptionalText,
+    Quantity,
+    SparseSerializer,
+)
 from inventory.api.common.filters import ItemFilter, KeyFilter, OneOfFilter
 from inventory.api.common.lines import MAX_LINES, MAX_TOOL_LINES, Lines, run_lines
 from inventory.api.common.views import IDEMPOTENCY_KEY, StockViewSet
@@ -17,7 +25,7 @@ from inventory.models import Hold
 from mcp_endpoint import current_call
 
 
-class HoldSerializer(Sparse):
+class HoldSerializer(SparseSerializer):
     only_if_set = ("fulfilled", "overdue")
 
     hold_id = serializers.IntegerField(source="pk")
@@ -36,7 +44,7 @@ class ItemHoldSerializer(HoldSerializer):
     status = serializers.ChoiceField(Hold.Status.values)
 
 
-class HoldLineInput(Input):
+class HoldLineInput(InputSerializer):
     sku = OptionalText()
     quantity = Quantity(
         required=False, help_text="update: the new amount. release: leave out for all."
@@ -44,7 +52,7 @@ class HoldLineInput(Input):
     hold_id = Id(required=False, help_text="For update and release.")
 
 
-class HoldInput(Input):
+class HoldInput(InputSerializer):
     action = OneOf(ledger.HOLD_ACTIONS)
     lines = Lines(HoldLineInput(), MAX_LINES, required=False)
     reference = OptionalText(100, help_text="Order or purchase order number.")

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory import ledger
-from inventory.api.common.fields import Input, OptionalText, validated
+from inventory.api.common.fields import InputSerializer, OptionalText, validated
 from inventory.api.common.filters import FlagFilter, TextFilter
 from inventory.api.common.pagination import MAX_LIMIT, PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
 from inventory.api.common.views import IDEMPOTENCY_KEY, StockViewSet
@@ -23,7 +23,7 @@ from inventory.models import Location, lookup_key
 _CODE = OpenApiParameter("code", location=OpenApiParameter.PATH, description="Code or name.")
 
 
-class LocationSerializer(Input):
+class LocationSerializer(InputSerializer):
     code = serializers.CharField(max_length=64)
     name = OptionalText(200)
     sellable = serializers.BooleanField(
@@ -81,7 +81,7 @@ class LocationViewSet(ListModelMixin, StockViewSet):
 
 @transaction.atomic
 def _save(code: str | None, values: dict[str, Any]) -> Any:
-    lock_all()  # So that a code found free is still free when it is saved.
+    lock_all()  # Nobody else may take the code between the check and the save.
     location = ledger.find_location(code) if code else Location()
     for name, value in values.items():
         setattr(location, name, value)

@@ -3,7 +3,7 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
-from inventory.api.common.fields import Moment, Quantity, Sparse
+from inventory.api.common.fields import Moment, Quantity, SparseSerializer
 from inventory.api.common.filters import (
     DayFilter,
     IdFilter,
@@ -18,7 +18,7 @@ from inventory.api.common.views import StockViewSet
 from inventory.models import Action, Movement, Via
 
 
-class MovementSerializer(Sparse):
+class MovementSerializer(SparseSerializer):
     only_if_set = ("client", "hold_id", "undoes", "undone_by")
 
     at = Moment()

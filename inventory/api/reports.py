@@ -6,12 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory import reports
-from inventory.api.common.fields import Day, Input, OptionalText, Quantity, validated
+from inventory.api.common.fields import Day, InputSerializer, OptionalText, Quantity, validated
 from inventory.api.common.pagination import PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
 from inventory.api.common.views import StockView
 
 
-class ReportQuery(Input):
+class ReportQuery(InputSerializer):
     sku = OptionalText()
     location = OptionalText(help_text="Code or name.")
     supplier = OptionalText()

@@ -40,7 +40,7 @@ class SearchView(StockView):
     required_permission = "view_item"
     query_arguments = ("query", *PAGE_ARGUMENTS)
 
-    # The busiest view, so its rows go out as search gives them and its serializers only describe.
+    # This is the busiest view, so it returns the rows directly. The serializers are for the schema.
     @extend_schema(
         parameters=[
             OpenApiParameter(

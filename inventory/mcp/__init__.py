@@ -1,3 +1,3 @@
-"""What the inventory offers to AI hosts. Importing this declares it."""
+"""The tools, resources and prompts that AI hosts get. Importing this package declares them."""
 
-from inventory.mcp import tools  # noqa: F401
+from inventory.mcp import prompts, resources, tools  # noqa: F401

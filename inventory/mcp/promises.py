@@ -4,14 +4,17 @@ from typing import Any
 
 
 def picked_stock(change: dict[str, Any]) -> Any:
-    """Not the running balance, or a busy item could never be confirmed. A count's `difference`
-    holds its starting figure."""
+    """Which stock moves, and by how much.
+
+    The balances are left out, because those of a busy item change between any preview and its
+    confirmation. A count is still covered: its `difference` changes when its balance does.
+    """
     promised = ("action", "sku", "unit", "location", "lot", "difference")
     return [[line[key] for key in promised] for line in change["lines"]]
 
 
 def affected_holds(result: dict[str, Any]) -> Any:
-    # A new hold's id differs from its preview's.
+    # A new hold gets another id when it is confirmed, so only existing holds promise theirs.
     ids = ("hold_id",) if result["action"] in ("update", "release") else ()
     return [[hold[key] for key in (*ids, "sku", "unit", "quantity")] for hold in result["holds"]]
 

@@ -5,11 +5,21 @@ from typing import Annotated
 
 from pydantic import Field
 
+from inventory.api.common.views import READ, WRITE
+from inventory.mcp import completions
+from mcp_endpoint import endpoint
+
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+@endpoint.prompt(
+    "reorder_review",
+    scope=READ,
+    requires=["stock_report"],
+    complete={"supplier": completions.SUPPLIERS},
+)
 def reorder_review(
     supplier: Annotated[str, Field(description="Only this supplier's items.")] = "",
 ) -> str:
@@ -24,6 +34,12 @@ def reorder_review(
     )
 
 
+@endpoint.prompt(
+    "stocktake",
+    scope=WRITE,
+    requires=["stock_report", "update_inventory"],
+    complete={"location": completions.LOCATIONS},
+)
 def stocktake(location: Annotated[str, Field(description="The location's code or name.")]) -> str:
     """Count one location, see the differences, then record them."""
     return (
@@ -36,6 +52,7 @@ def stocktake(location: Annotated[str, Field(description="The location's code or
     )
 
 
+@endpoint.prompt("receive_delivery", scope=WRITE, requires=["stock_report", "update_inventory"])
 def receive_delivery(
     reference: Annotated[str, Field(description="The delivery note or order number.")] = "",
 ) -> str:

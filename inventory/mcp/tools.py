@@ -1,6 +1,4 @@
-"""What the inventory offers to AI hosts."""
-
-from pathlib import Path
+"""The tools. Each runs a view of the REST API; its description is written for a model."""
 
 from django.conf import settings
 
@@ -9,17 +7,12 @@ from inventory.api.changes.views import ChangeViewSet
 from inventory.api.common.views import READ, WRITE
 from inventory.api.holds import HoldViewSet, ToolHoldInput
 from inventory.api.items.views import ItemViewSet
-from inventory.api.locations import LocationViewSet
 from inventory.api.movements import MovementViewSet
 from inventory.api.reports import ReportView
 from inventory.api.search import SearchView
-from inventory.api.summary import SummaryView
-from inventory.mcp import completions, promises, prompts
-from mcp_endpoint import Completion, endpoint
-
-_STOCK_TABLE = "ui://inventory/stock-table"
-_SKUS = Completion(completions.skus, argument="typed")
-_LOCATIONS = Completion(LocationViewSet, action="list", argument="query", field="code")
+from inventory.mcp import promises
+from inventory.mcp.resources import STOCK_TABLE
+from mcp_endpoint import endpoint
 
 endpoint.instructions(f"""
     This is a warehouse's live stock. Look figures up; never guess them. Wherever a tool takes
@@ -35,7 +28,7 @@ endpoint.tool(
     SearchView,
     title="Search stock",
     scope=READ,
-    app=_STOCK_TABLE,
+    app=STOCK_TABLE,
     description=(
         "Find items by name, SKU or barcode, with how many are on hand and available, and where. "
         "Use it for 'how many X?' or 'what is this barcode?'. Send only the item's words, in the "
@@ -60,7 +53,7 @@ endpoint.tool(
     ReportView,
     title="Stock report",
     scope=READ,
-    app=_STOCK_TABLE,
+    app=STOCK_TABLE,
     description=(
         "Lists with totals, by kind. reorder: what to order, by supplier. expiring: lots expired "
         "or expiring within_days (30). location: what is in a location; without one, the "
@@ -146,53 +139,4 @@ endpoint.tool(
         "are. Do not search first: the preview reports a SKU, barcode or name already in use. "
         "Not for quantities (update_inventory)."
     ),
-)
-
-endpoint.resource(
-    "inventory://summary",
-    SummaryView,
-    name="summary",
-    title="Stock summary",
-    scope=READ,
-    description="Items, units, value, how many need reordering, and the largest locations.",
-)
-endpoint.resource(
-    "inventory://items/{sku}",
-    ItemViewSet,
-    action="retrieve",
-    name="item",
-    scope=READ,
-    complete={"sku": _SKUS},
-    description="One item, with its stock by location and lot, and its open holds.",
-)
-endpoint.resource(
-    "inventory://locations/{code}",
-    LocationViewSet,
-    action="retrieve",
-    name="location",
-    scope=READ,
-    complete={"code": _LOCATIONS},
-    description="What is in one location. stock_report, kind location, takes its next_cursor.",
-)
-endpoint.app(
-    _STOCK_TABLE,
-    Path(__file__).with_name("stock_table.html"),
-    name="stock_table",
-    description="A sortable table with stock-level bars.",
-)
-
-endpoint.prompt(
-    "reorder_review",
-    scope=READ,
-    requires=["stock_report"],
-    complete={"supplier": Completion(completions.suppliers, argument="typed")},
-)(prompts.reorder_review)
-endpoint.prompt(
-    "stocktake",
-    scope=WRITE,
-    requires=["stock_report", "update_inventory"],
-    complete={"location": _LOCATIONS},
-)(prompts.stocktake)
-endpoint.prompt("receive_delivery", scope=WRITE, requires=["stock_report", "update_inventory"])(
-    prompts.receive_delivery
 )

@@ -4,7 +4,7 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from inventory.models import Action, Change, ExactSum, Movement, QuantityField, lookup_key
-from inventory.reports.held import items_held, value_row, value_totals
+from inventory.reports.on_hand import items_held, value_row, value_totals
 from inventory.reports.selection import (
     Filters,
     Row,

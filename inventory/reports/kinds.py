@@ -8,18 +8,18 @@ from typing import Any, Literal
 from django.db.models import QuerySet
 
 from inventory import ledger, summary
-from inventory.reports import activity, ahead, held
+from inventory.reports import activity, on_hand, upcoming
 from inventory.reports.selection import Filters, Row, Selection
 from inventory.search import normalize
 
 _ALWAYS = ("sku", "supplier", "category")
 _PERIOD = ("within_days", "since", "until")
 _REPORTS: dict[str, tuple[Callable[[Filters], Selection], tuple[str, ...]]] = {
-    "reorder": (ahead.reorder, _ALWAYS),
-    "expiring": (ahead.expiring, (*_ALWAYS, "location", "within_days", "until")),
-    "location": (held.location, (*_ALWAYS, "location", "as_of")),
-    "holds": (ahead.holds, (*_ALWAYS, "reference", *_PERIOD)),
-    "valuation": (held.valuation, (*_ALWAYS, "location", "as_of")),
+    "reorder": (upcoming.reorder, _ALWAYS),
+    "expiring": (upcoming.expiring, (*_ALWAYS, "location", "within_days", "until")),
+    "location": (on_hand.location, (*_ALWAYS, "location", "as_of")),
+    "holds": (upcoming.holds, (*_ALWAYS, "reference", *_PERIOD)),
+    "valuation": (on_hand.valuation, (*_ALWAYS, "location", "as_of")),
     "top_movers": (activity.top_movers, (*_ALWAYS, "location", "reference", *_PERIOD)),
     "idle": (activity.idle, (*_ALWAYS, "location", "within_days", "since")),
 }

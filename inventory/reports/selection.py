@@ -64,7 +64,7 @@ def start_of(day: date) -> datetime:
 
 
 def end_of(day: date) -> datetime:
-    """The first moment that is past the day."""
+    """Midnight at the end of the day."""
     return start_of(day + timedelta(1))
 
 
@@ -74,7 +74,7 @@ def of_item(*fields: str) -> dict[str, F]:
 
 
 def named(record: Row, *fields: str) -> Row:
-    """The start of an item's row."""
+    """The SKU, name and unit that begin an item's row, then `fields`."""
     return {field: record[field] for field in ("sku", "name", "unit", *fields)}
 
 

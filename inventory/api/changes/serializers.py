@@ -7,18 +7,18 @@ from inventory.api.common.fields import (
     MAX_NAME_LENGTH,
     Day,
     Id,
-    Input,
+    InputSerializer,
     Moment,
     OneOf,
     OptionalText,
     Quantity,
-    Sparse,
+    SparseSerializer,
 )
 from inventory.api.common.lines import MAX_LINES, MAX_TOOL_LINES, Lines
 from inventory.models import Action, Via
 
 
-class LineInput(Input):
+class LineInput(InputSerializer):
     action = OneOf(ledger.LINE_ACTIONS)
     sku = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="SKU, barcode or exact name.")
     quantity = Quantity(
@@ -35,7 +35,7 @@ class LineInput(Input):
     hold_id = Id(required=False, help_text="The hold that this issue or receipt fulfils.")
 
 
-class UndoInput(Input):
+class UndoInput(InputSerializer):
     reason = OptionalText(500)
 
 
@@ -48,7 +48,7 @@ class ToolChangeInput(ChangeInput):
     lines = Lines(LineInput(), MAX_TOOL_LINES)
 
 
-class LineResult(Sparse):
+class LineResult(SparseSerializer):
     only_if_set = ("expires_on", "hold_id")
 
     action = serializers.ChoiceField(Action.values)
@@ -64,7 +64,7 @@ class LineResult(Sparse):
     hold_id = serializers.IntegerField(required=False)
 
 
-class ChangeResult(Sparse):
+class ChangeResult(SparseSerializer):
     only_if_set = ("undoes", "reason", "reference")
 
     change_id = serializers.IntegerField(source="change.pk")

@@ -1,4 +1,4 @@
-"""The kinds of value that the API takes and gives."""
+"""The serializer fields and base serializers of the API."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -52,13 +52,13 @@ class OptionalText(serializers.CharField):
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
-    """A misspelt filter or field would otherwise be ignored without a word."""
+    """Refuse a misspelt filter or field, which DRF would silently ignore."""
     if unknown := [name[:60] for name in given if name not in known][:20]:
         problem = f"This is not an argument. The known ones are: {', '.join(known) or 'none'}."
         raise serializers.ValidationError({name: [problem] for name in unknown})
 
 
-class Input(serializers.Serializer):
+class InputSerializer(serializers.Serializer):
     # No docstring: the OpenAPI schema would show it for every subclass.
     # An unknown field is an error, and null is the same as left out unless the field takes null.
 
@@ -69,8 +69,8 @@ class Input(serializers.Serializer):
         return super().to_internal_value(data)
 
 
-class Sparse(serializers.Serializer):
-    # Leaves out the fields in `only_if_set` when they are empty, as most rows' are.
+class SparseSerializer(serializers.Serializer):
+    # Leaves out the fields in `only_if_set` when they are empty, which keeps results short.
     only_if_set: tuple[str, ...] = ()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class Sparse(serializers.Serializer):
         return {key: value for key, value in row.items() if value or key not in self.only_if_set}
 
 
-def validated(serializer_class: type[Input], data: Any, **options: Any) -> dict[str, Any]:
+def validated(serializer_class: type[InputSerializer], data: Any, **options: Any) -> dict[str, Any]:
     serializer = serializer_class(data=data, **options)
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data

@@ -48,7 +48,7 @@ class LocationFilter(TextFilter):
 
 @extend_schema_field(OpenApiTypes.BOOL)
 class FlagFilter(TextFilter):
-    """django-filter's own ignores a value that it does not know, and so lists everything."""
+    """True or false. django-filter's BooleanFilter would ignore a typo and list everything."""
 
     def resolve(self, text: str) -> Any:
         try:
@@ -76,7 +76,7 @@ class IdFilter(filters.Filter):
 
 @extend_schema_field(OpenApiTypes.DATE)
 class DayFilter(filters.DateFilter):
-    """Times from the start of a day (`gte`), or to its end (`lt`)."""
+    """Filters a time by a day: from the day's start (`gte`), or up to its end (`lt`)."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(

@@ -10,7 +10,7 @@ from rest_framework.utils import encoders
 
 
 def to_number(value: Decimal) -> int | float:
-    """A quantity has at most 15 digits, which a float's shortest spelling gives back exactly."""
+    """A JSON number. Nothing is lost: a quantity has at most 15 digits, and a float keeps 15."""
     whole = int(value)
     return whole if whole == value else float(value)
 
@@ -28,7 +28,7 @@ class JSONParser(parsers.JSONParser):
     def parse(self, *args: Any, **kwargs: Any) -> Any:
         try:
             data = super().parse(*args, **kwargs)
-            # An error that quoted a lone surrogate could not be sent.
+            # Refuse a lone surrogate here, because a response that quotes it cannot be encoded.
             json.dumps(data, ensure_ascii=False).encode()
         except RecursionError:
             raise ParseError("The body is nested too deeply. Send something flatter.") from None

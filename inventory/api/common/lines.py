@@ -7,37 +7,42 @@ from django.db import transaction
 from rest_framework import serializers
 
 from inventory import ledger
-from inventory.api.common.fields import Input
+from inventory.api.common.fields import InputSerializer
 from inventory.api.common.views import errors_of
 
 MAX_LINES = 1000
-# A person reads a tool's preview whole.
+# Tools take fewer, because a person has to read the whole preview.
 MAX_TOOL_LINES = 50
 
 
 class Lines(serializers.ListField):
-    def __init__(self, line: serializers.Serializer, most: int, **kwargs: Any) -> None:
-        super().__init__(child=line, max_length=most, **kwargs)
+    def __init__(self, line: serializers.Serializer, max_length: int, **kwargs: Any) -> None:
+        super().__init__(child=line, max_length=max_length, **kwargs)
 
     def to_internal_value(self, data: Any) -> Any:
-        # DRF would check every line before it counted them.
+        # Count the lines first. DRF would validate all of them before it checked the length.
         if isinstance(data, list) and len(data) > (self.max_length or 0):
             problem = f"Send at most {self.max_length} lines, not {len(data)}: split this change."
             raise serializers.ValidationError(problem)
         return super().to_internal_value(data)
 
 
-def run_lines(serializer_class: type[Input], data: Any, operation: Callable[..., Any]) -> Any:
-    """`operation(**values)`. If some lines are malformed, the rest are tried and rolled back, so
-    that one answer also names those that the ledger refuses."""
+def run_lines(
+    serializer_class: type[InputSerializer], data: Any, operation: Callable[..., Any]
+) -> Any:
+    """Validate `data`, and call `operation` with the values.
+
+    If some lines are malformed, the others are tried and rolled back. The error then also names
+    the lines that the ledger refuses, so the caller can fix everything at once.
+    """
     serializer = serializer_class(data=data)
     if serializer.is_valid():
         return operation(**serializer.validated_data)
     errors: Any = serializer.errors
     if isinstance(malformed := errors.get("lines"), dict):
         numbers = [number for number in range(len(data["lines"])) if number not in malformed]
-        sound = {name: value for name, value in data.items() if name not in errors}
-        rest = serializer_class(data={**sound, "lines": [data["lines"][n] for n in numbers]})
+        valid = {name: value for name, value in data.items() if name not in errors}
+        rest = serializer_class(data={**valid, "lines": [data["lines"][n] for n in numbers]})
         if numbers and rest.is_valid():
             refused = _refused_lines(operation, rest.validated_data)
             found = malformed | {numbers[at]: problems for at, problems in refused.items()}

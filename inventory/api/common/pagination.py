@@ -32,7 +32,7 @@ class Page:
         self.more: dict[str, str] = {}
 
     def position(self) -> Any:
-        """Signed, so that only values which we wrote reach a query."""
+        """The last row of the previous page. Cursors are signed, so the values can be trusted."""
         if not self._cursor:
             return None
         try:
@@ -46,11 +46,11 @@ class Page:
         self.more = {"next_cursor": signing.Signer(salt=self._salt).sign_object(values)}
 
     def take(self, rows: QuerySet[Any, Any]) -> list[Any]:
-        """`rows` is ordered by columns that are never null, and together unique."""
+        """This page of `rows`, whose ordering columns must be non-null and unique together."""
         ordering = [str(column) for column in rows.query.order_by]
         self._salt += str(ordering)
         if position := self.position():
-            rows = rows.filter(_past(ordering, position))
+            rows = rows.filter(_after(ordering, position))
         taken = list(rows[: self.limit + 1])
         if len(taken) > self.limit:
             last = taken[self.limit - 1]
@@ -66,13 +66,13 @@ def _clamped(limit: str | int) -> int:
         raise ValidationError({"limit": [f"Send a number from 1 to {MAX_LIMIT}."]}) from None
 
 
-def _past(ordering: list[str], position: list[Any]) -> Q:
+def _after(ordering: list[str], position: list[Any]) -> Q:
     column, lookup = ordering[0].lstrip("-"), "lt" if ordering[0].startswith("-") else "gt"
     past = Q((f"{column}__{lookup}", position[0]))
     if len(ordering) == 1:
         return past
     # In this form the first column is a range, which an index can seek to.
-    return Q((f"{column}__{lookup}e", position[0])) & (past | _past(ordering[1:], position[1:]))
+    return Q((f"{column}__{lookup}e", position[0])) & (past | _after(ordering[1:], position[1:]))
 
 
 class Pagination(BasePagination):

@@ -47,7 +47,7 @@ class HasPermissionAndScope(BasePermission):
         return request.user.has_perm(permission)
 
 
-class DatabaseAway(exceptions.APIException):
+class DatabaseUnavailable(exceptions.APIException):
     status_code = 503
     default_code = "database_away"
     default_detail = (
@@ -68,7 +68,7 @@ class TooLarge(exceptions.APIException):
 class StockView(APIView):
     # No docstrings on base classes: the OpenAPI schema would show them.
     permission_classes = [HasPermissionAndScope]
-    # DRF's answer to OPTIONS would pass a list's rows off as what POST takes.
+    # OPTIONS is off: DRF would describe the body of a POST with the list's row serializer.
     metadata_class = None
     required_permission: str
     query_arguments: Collection[str] = ()
@@ -92,10 +92,11 @@ class StockView(APIView):
             exc = exceptions.ValidationError({name: [why] for name, why in exc.problems.items()})
         elif isinstance(exc, RequestDataTooBig):
             exc = TooLarge()
-        # The endpoint tells a time limit or a forbidden write from an outage by itself.
+        # In a tool call, the MCP endpoint handles these errors: they may also mean that the time
+        # limit was reached, or that a read tried to write.
         elif isinstance(exc, OperationalError | InterfaceError) and not current_call(self.request):
             logger.error("The database is busy or out of reach", exc_info=exc)
-            exc = DatabaseAway()
+            exc = DatabaseUnavailable()
         return super().handle_exception(exc)
 
 
@@ -103,7 +104,7 @@ class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
     filter_backends = [DjangoFilterBackend]
     filterset_class: Any
     pagination_class = Pagination
-    #: For the actions that need other than `required_permission`.
+    #: The actions that need another permission than `required_permission`.
     action_permissions: dict[str, str] = {}
 
     def get_required_permission(self) -> str:
@@ -122,7 +123,7 @@ class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
 
 
 def errors_of(error: ledger.LedgerError) -> dict[str, Any]:
-    """In the shape of a serializer's errors."""
+    """The ledger's problems, in the shape of a serializer's errors."""
     errors: dict[str, Any] = {}
     for problem in error.problems:
         place = errors

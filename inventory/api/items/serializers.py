@@ -7,11 +7,11 @@ from rest_framework import serializers
 from inventory.api.common.fields import (
     MAX_NAME_LENGTH,
     Day,
-    Input,
+    InputSerializer,
     OneOf,
     OptionalText,
     Quantity,
-    Sparse,
+    SparseSerializer,
 )
 from inventory.api.holds import HoldSerializer
 from inventory.models import Item
@@ -49,7 +49,7 @@ class ItemSerializer(serializers.Serializer):
     needs_reorder = serializers.BooleanField()
 
 
-class BalanceSerializer(Sparse):
+class BalanceSerializer(SparseSerializer):
     only_if_set = ("expired", "not_sellable")
 
     location = serializers.CharField(source="location.code")
@@ -66,7 +66,7 @@ class ItemDetailSerializer(ItemSerializer):
     note = serializers.CharField(required=False, help_text="Says if either list is incomplete.")
 
 
-class _ItemValues(Input):
+class _ItemValues(InputSerializer):
     # The ledger checks lengths and ranges, so that all of an item's problems come at once.
     name = serializers.CharField(required=False)
     category = OptionalText()
@@ -95,7 +95,7 @@ class ItemInput(_ItemValues):
 
 
 class SaveItemInput(_ItemValues):
-    # No field takes null: some hosts send it for all that they leave out. `clear` empties one.
+    # Null means left out, since some hosts send it for every unused field. `clear` empties a field.
     sku = serializers.CharField(max_length=MAX_NAME_LENGTH)
     create = serializers.BooleanField(required=False, help_text="true for a new item.")  # type: ignore[assignment]
     add_barcodes = _texts()

@@ -24,7 +24,7 @@ from inventory.api.items.serializers import (
 from inventory.models import Hold, Item
 from inventory.search import matching
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 _SKU = OpenApiParameter(
     "sku", location=OpenApiParameter.PATH, description="SKU, barcode or exact name."
 )
@@ -104,11 +104,11 @@ def _detail(item: Any) -> Any:
     )
     holds = item.holds.filter(status=Hold.Status.OPEN)
     holds = holds.order_by(F("due_on").asc(nulls_last=True), "id")
-    found = [list(rows[: MOST_SHOWN + 1]) for rows in (balances, holds)]
-    item.shown_balances, item.shown_holds = (rows[:MOST_SHOWN] for rows in found)
-    if any(len(rows) > MOST_SHOWN for rows in found):
+    found = [list(rows[: MAX_SHOWN + 1]) for rows in (balances, holds)]
+    item.shown_balances, item.shown_holds = (rows[:MAX_SHOWN] for rows in found)
+    if any(len(rows) > MAX_SHOWN for rows in found):
         item.note = (
-            f"Only the first {MOST_SHOWN} balances and holds are shown. "
+            f"Only the first {MAX_SHOWN} balances and holds are shown. "
             "The location and holds reports take this sku and list them all."
         )
     return ItemDetailSerializer(item).data

@@ -101,7 +101,7 @@ def holds(filters: Filters) -> Selection:
 
 
 def _reference_hint(open_holds: QuerySet[Hold], key: str) -> str:
-    """An empty list alone would read as "nothing is held for this order"."""
+    """If no open hold has the reference, suggest some that exist: it may be mistyped."""
     if open_holds.filter(reference_key=key).exists():
         return ""
     references = (
