@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from inventory.esa import client, marks, payloads
+from inventory.esa import cache_flags, client, payloads
 from inventory.esa.models import Copy, Post, Search
 from mcp_endpoint.jobs import job
 
@@ -51,7 +51,7 @@ def fetch_search(team: str, query: str, page: int) -> None:
     search, _ = Search.objects.update_or_create(
         **identity, defaults={**fields, "fetched_at": began}
     )
-    _mark_if_overtaken(search, marks.last_change(team))
+    _mark_if_overtaken(search, cache_flags.last_change(team))
 
 
 def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
@@ -65,7 +65,7 @@ def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
     post, _ = Post.objects.update_or_create(
         team=team, number=number, defaults={**fields, "fetched_at": began}
     )
-    _mark_if_overtaken(post, marks.last_change(team, number))
+    _mark_if_overtaken(post, cache_flags.last_change(team, number))
     return post
 
 

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from inventory.esa import client
-from inventory.esa.warm import posts_to_warm, prune_copies, warm_posts
+from inventory.esa.warming import posts_to_warm, prune_copies, warm_posts
 
 
 @shared_task

@@ -13,7 +13,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from inventory.esa import fetch, marks
+from inventory.esa import cache_flags, fetch
 from inventory.esa.addresses import MAX_POST_NUMBER
 from inventory.esa.models import Post, Search
 
@@ -56,7 +56,7 @@ def _address_in(event: Any) -> tuple[str, int]:
 def _post_changed(team: str, number: int, *, deleted: bool) -> None:
     now = timezone.now()
     # Before the rows: a fetch stores its row and then looks for this, so one of us sees the other.
-    marks.note_change(team, number, now)
+    cache_flags.note_change(team, number, now)
     Search.objects.filter(team=team).update(changed_at=now)
     if deleted:
         fetch.forget_post(team, number)

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from inventory.esa import client, fetch, marks
+from inventory.esa import cache_flags, client, fetch
 from inventory.esa.api import serializers
 from inventory.esa.api.paging import end_of_page
 from inventory.esa.models import Copy, Post, Search
@@ -59,7 +59,7 @@ class PostView(_EsaView):
         post = Post.objects.filter(team=team, number=number).first()
         if post is None:
             return Pending(work)
-        marks.note_read((team, number))
+        cache_flags.note_read((team, number))
         has_offset = offset <= len(post.body_md)
         if not post.is_fresh(settings.ESA_FRESH_SECONDS):
             return Pending(work, fallback=self.page(post, offset, True) if has_offset else None)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from inventory.esa import marks, tasks, warm
+from inventory.esa import cache_flags, tasks
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.models import Job
@@ -69,11 +69,11 @@ def test_lately_counts_from_the_last_read(settings, tmp_path, monkeypatch):
 
     def is_wanted_after(hours):
         monkeypatch.setattr(time, "time", lambda: start + hours * 3600)
-        return bool(marks.marked("read", [address]))
+        return bool(cache_flags.marked("read", [address]))
 
-    marks.note_read(address)
+    cache_flags.note_read(address)
     assert is_wanted_after(hours=3)
-    marks.note_read(address)
+    cache_flags.note_read(address)
     assert is_wanted_after(hours=6)
     assert not is_wanted_after(hours=8)
 

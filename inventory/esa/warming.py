@@ -9,9 +9,9 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from inventory.esa import client, fetch, marks
+from inventory.esa import cache_flags, client, fetch
 from inventory.esa.addresses import parse_link
-from inventory.esa.marks import Address
+from inventory.esa.cache_flags import Address
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.jobs import JobFailed, job
@@ -47,7 +47,7 @@ def warm_posts() -> None:
             # A broken link would otherwise come first in every round.
             refused = isinstance(failure, client.Refused)
             skip = SKIP_REFUSED_SECONDS if refused else SKIP_FAILED_SECONDS
-            marks.note_failure(address, skip)
+            cache_flags.note_failure(address, skip)
             if not refused:
                 return
 
@@ -59,14 +59,14 @@ def posts_to_warm() -> list[Address]:
         copies = copies.filter(team__in=settings.ESA_TEAMS)
     stored = {(post.team, post.number): post for post in copies}
     linked = _linked_posts()
-    wanted = linked | marks.marked("read", stored)
+    wanted = linked | cache_flags.marked("read", stored)
     lasting = settings.ESA_FRESH_SECONDS - MARGIN_SECONDS
     due = sorted(linked - stored.keys()) + [
         address
         for address, post in stored.items()
         if address in wanted and not post.is_fresh(lasting)
     ]
-    failed = marks.marked("failed", due)
+    failed = cache_flags.marked("failed", due)
     return [address for address in due if address not in failed]
 
 
