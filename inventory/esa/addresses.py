@@ -1,4 +1,4 @@
-"""Team names, post numbers and pasted links: all that ever goes into a request's path."""
+"""Validates team names, post numbers and pasted links, since they go into a request's path."""
 
 import re
 

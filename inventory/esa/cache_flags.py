@@ -1,4 +1,7 @@
-"""Passing notes about posts and teams, kept in the cache. Losing one costs only freshness."""
+"""Short-lived flags on posts: read recently, failed to fetch, or changed in esa.
+
+They are kept in the cache. If one is lost, a post is only refreshed later than it could be.
+"""
 
 import logging
 from collections.abc import Collection, Iterator
@@ -12,50 +15,50 @@ logger = logging.getLogger(__name__)
 
 Address = tuple[str, int]
 
-LATELY_SECONDS = 4 * 3600
+RECENTLY_READ_SECONDS = 4 * 3600
 
 
-def note_read(address: Address) -> None:
-    """In the cache, because a read view may not write to the database."""
+def flag_read(address: Address) -> None:
+    """Remember the read in the cache, because a read view may not write to the database."""
     key = _key("read", *address)
-    with _cache_may_be_down():
-        # Not `set`, for which the file cache lists its whole folder.
-        if not cache.add(key, True, LATELY_SECONDS):
-            cache.touch(key, LATELY_SECONDS)
+    with _ignore_cache_errors():
+        # `set` would be slow: the file cache lists its whole folder on each call.
+        if not cache.add(key, True, RECENTLY_READ_SECONDS):
+            cache.touch(key, RECENTLY_READ_SECONDS)
 
 
-def note_failure(address: Address, seconds: int) -> None:
-    with _cache_may_be_down():
+def flag_failed(address: Address, seconds: int) -> None:
+    with _ignore_cache_errors():
         cache.set(_key("failed", *address), True, seconds)
 
 
-def marked(mark: str, addresses: Collection[Address]) -> set[Address]:
+def flagged(flag: str, addresses: Collection[Address]) -> set[Address]:
     found = {}
-    with _cache_may_be_down():
-        found = cache.get_many([_key(mark, *address) for address in addresses])
-    return {address for address in addresses if _key(mark, *address) in found}
+    with _ignore_cache_errors():
+        found = cache.get_many([_key(flag, *address) for address in addresses])
+    return {address for address in addresses if _key(flag, *address) in found}
 
 
-def note_change(team: str, number: int, at: datetime) -> None:
-    """For a fetch that is under way, which may have no stored copy to mark yet."""
-    with _cache_may_be_down():
+def flag_changed(team: str, number: int, at: datetime) -> None:
+    """Tell a running fetch that the post has changed, since it may have no stored row yet."""
+    with _ignore_cache_errors():
         keys = [_key("changed", team), _key("changed", team, number)]
         cache.set_many(dict.fromkeys(keys, at), 3 * settings.ESA_TIMEOUT)
 
 
 def last_change(team: str, number: int | None = None) -> datetime | None:
-    """Of one post, or of any in the team."""
-    with _cache_may_be_down():
+    """When the post last changed, or with no number, any post of the team."""
+    with _ignore_cache_errors():
         return cache.get(_key("changed", team, number))
     return None
 
 
-def _key(mark: str, team: str, number: int | None = None) -> str:
-    return f"esa:{mark}:{team}:{number or ''}"
+def _key(flag: str, team: str, number: int | None = None) -> str:
+    return f"esa:{flag}:{team}:{number or ''}"
 
 
 @contextmanager
-def _cache_may_be_down() -> Iterator[None]:
+def _ignore_cache_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each backend has errors of its own.

@@ -28,7 +28,7 @@ OTHER_ERRORS = {
 
 
 class Refused(JobFailed):
-    """esa no longer shows this to the token, so a stored copy must go too."""
+    """esa answered 401, 403 or 404. The caller deletes its stored copy."""
 
 
 def token_problem() -> str | None:
@@ -89,7 +89,7 @@ def _download(url: str, parameters: dict[str, Any] | None) -> bytes:
                     f"esa's answer is larger than {MAX_RESPONSE_BYTES // 2**20} MB. "
                     "Open the post in esa, or narrow the search."
                 )
-            # The read time-out starts anew with each byte, so a trickle would never end.
+            # The read timeout restarts with each byte, so a slow response needs its own deadline.
             if time.monotonic() > deadline:
                 raise httpx2.ReadTimeout("")
         return bytes(body)
@@ -114,9 +114,9 @@ def _with_storable_text(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _storable(text: str) -> str:
-    """Without what a database refuses, and without our secrets, which a wiki may well hold.
+    """Remove characters that a database refuses, and redact our secrets if the wiki has them.
 
-    They go before storing, since redacting a result would miss one that spans two pages.
+    This happens before storing, since redacting each result would miss a secret across two pages.
     """
     text = re.sub("[\x00\ud800-\udfff]", "", text)
     for secret in filter(None, (settings.ESA_API_TOKEN, settings.ESA_WEBHOOK_SECRET)):

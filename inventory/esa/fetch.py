@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from inventory.esa import cache_flags, client, payloads
-from inventory.esa.models import Copy, Post, Search
+from inventory.esa.models import Post, Search, StoredCopy
 from mcp_endpoint.jobs import job
 
 SEARCH_PAGE_SIZE = 50
@@ -21,9 +21,9 @@ SEARCH_PAGE_SIZE = 50
     name="inventory.esa._fetch.fetch_post",
 )
 def fetch_post(team: str, number: int) -> None:
-    if _has_just_arrived(Post.objects.filter(team=team, number=number).first()):
+    if _was_just_fetched(Post.objects.filter(team=team, number=number).first()):
         return
-    # A webhook that comes while this runs joins this job, whose answer may be from before it.
+    # A webhook that arrives during the fetch starts no second job, so fetch again here.
     if refresh_post(team, number).has_changed:
         refresh_post(team, number)
 
@@ -36,7 +36,7 @@ def fetch_post(team: str, number: int) -> None:
 )
 def fetch_search(team: str, query: str, page: int) -> None:
     identity: dict[str, Any] = {"team": team, "query": query, "page": page}
-    if _has_just_arrived(Search.objects.filter(**identity).first()):
+    if _was_just_fetched(Search.objects.filter(**identity).first()):
         return
     began = timezone.now()
     try:
@@ -51,7 +51,7 @@ def fetch_search(team: str, query: str, page: int) -> None:
     search, _ = Search.objects.update_or_create(
         **identity, defaults={**fields, "fetched_at": began}
     )
-    _mark_if_overtaken(search, cache_flags.last_change(team))
+    _mark_if_changed_during_fetch(search, cache_flags.last_change(team))
 
 
 def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
@@ -65,13 +65,13 @@ def refresh_post(team: str, number: int, *, warming: bool = False) -> Post:
     post, _ = Post.objects.update_or_create(
         team=team, number=number, defaults={**fields, "fetched_at": began}
     )
-    _mark_if_overtaken(post, cache_flags.last_change(team, number))
+    _mark_if_changed_during_fetch(post, cache_flags.last_change(team, number))
     return post
 
 
 def forget_post(team: str, number: int) -> None:
     Post.objects.filter(team=team, number=number).delete()
-    # Stored searches hold excerpts of it.
+    # Also delete the stored searches that hold an excerpt of the post.
     quoting = [
         search.pk
         for search in Search.objects.filter(team=team).iterator(chunk_size=100)
@@ -80,14 +80,14 @@ def forget_post(team: str, number: int) -> None:
     Search.objects.filter(pk__in=quoting).delete()
 
 
-def _mark_if_overtaken(copy: Post | Search, changed_at: datetime | None) -> None:
+def _mark_if_changed_during_fetch(copy: Post | Search, changed_at: datetime | None) -> None:
     if changed_at and changed_at >= copy.fetched_at:
         copy.changed_at = changed_at
         type(copy).objects.filter(pk=copy.pk).update(changed_at=changed_at)
 
 
-def _has_just_arrived(copy: Copy | None) -> bool:
-    """A caller who looked just before the last job ended has started another, needlessly."""
+def _was_just_fetched(copy: StoredCopy | None) -> bool:
+    """True if an earlier job stored this copy moments ago, so this job has nothing to do."""
     return copy is not None and copy.is_fresh(search_fresh_seconds())
 
 

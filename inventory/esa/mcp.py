@@ -5,7 +5,7 @@ from mcp_endpoint import endpoint
 
 
 def post_text(post: dict[str, Any]) -> str:
-    # The body may have many lines, but a title with two could pass for part of it.
+    # Keep the title on one line, or its second line would look like the start of the body.
     parts = [f"# {' '.join(post['title'].split())}", post["body_md"], post["url"]]
     facts = [f"updated_at: {post['updated_at']}", f"fetched_at: {post['fetched_at']}"]
     if post["stale"]:

@@ -6,9 +6,9 @@ from django.db import models
 from django.utils import timezone
 
 
-class Copy(models.Model):
+class StoredCopy(models.Model):
     team = models.CharField(max_length=63)
-    # When the request began, so that a change announced while it ran counts as newer.
+    # The time when the request began, so that a webhook during the request counts as newer.
     fetched_at = models.DateTimeField()
     changed_at = models.DateTimeField(null=True)
 
@@ -27,7 +27,7 @@ class Copy(models.Model):
         return not self.has_changed and self.age.total_seconds() < seconds
 
 
-class Post(Copy):
+class Post(StoredCopy):
     number = models.PositiveIntegerField()
     title = models.TextField()
     body_md = models.TextField()
@@ -42,7 +42,7 @@ class Post(Copy):
         return f"{self.team}/{self.number}"
 
 
-class Search(Copy):
+class Search(StoredCopy):
     """One page of esa's answer to a query."""
 
     query = models.CharField(max_length=200)

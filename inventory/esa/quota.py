@@ -13,7 +13,7 @@ from inventory.esa.models import Quota
 from mcp_endpoint.jobs import JobFailed, RetryJob
 
 WINDOW = timedelta(minutes=15)
-# No header, however wrong, shuts esa off for longer.
+# A cap, so that a wrong header cannot stop requests to esa for days.
 LONGEST_PAUSE = timedelta(hours=1)
 PAUSE_WITHOUT_HEADERS = timedelta(minutes=1)
 LONGEST_RETRY_SECONDS = 10
@@ -27,20 +27,20 @@ def spend(*, keep_half: bool = False) -> None:
         if quota.resets_at <= now:
             quota.remaining, quota.resets_at = quota.limit, now + WINDOW
         if quota.paused_until > now:
-            raise _limited_until(quota.paused_until)
+            raise _rate_limit_error(quota.paused_until)
         if quota.remaining - 1 < (quota.limit / 2 if keep_half else 0):
-            raise _limited_until(quota.resets_at)
+            raise _rate_limit_error(quota.resets_at)
         quota.remaining -= 1
 
 
 def refund() -> None:
-    """For a request that never reached esa, or an outage would pass for a spent limit."""
+    """Take back the count of a request that never reached esa, so an outage uses no quota."""
     with _locked_quota() as quota:
         quota.remaining = min(quota.remaining + 1, quota.limit)
 
 
 def record(status: int, headers: Mapping[str, str]) -> None:
-    """Take in what a response says of the limit, and raise if it was a 429."""
+    """Store the response's rate limit headers, and raise if it was a 429."""
     limit, remaining, reset = (
         _number(headers.get(f"x-ratelimit-{name}")) for name in ("limit", "remaining", "reset")
     )
@@ -49,7 +49,7 @@ def record(status: int, headers: Mapping[str, str]) -> None:
         if limit:
             quota.limit = min(limit, LARGEST_COUNT)
         if remaining is not None:
-            # Within a window the count only falls: an answer knows nothing of later requests.
+            # Keep the lower count within a window, since later requests may have been sent.
             same_window = reset is not None and abs(reset - quota.resets_at.timestamp()) < 0.001
             quota.remaining = min(remaining, quota.remaining if same_window else LARGEST_COUNT)
         if reset is not None:
@@ -59,11 +59,11 @@ def record(status: int, headers: Mapping[str, str]) -> None:
             if pause is None:
                 pause = quota.resets_at - now if reset is not None else PAUSE_WITHOUT_HEADERS
             else:
-                # When Retry-After has passed, requests may go, whatever the count says.
+                # Start a new window when Retry-After has passed, whatever the count says.
                 quota.resets_at = now + pause
             quota.paused_until = max(quota.paused_until, now + pause)
     if status == 429:
-        raise _limited_until(quota.paused_until)
+        raise _rate_limit_error(quota.paused_until)
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def _locked_quota() -> Iterator[Quota]:
         quota.save()
 
 
-def _limited_until(moment: datetime) -> JobFailed:
+def _rate_limit_error(moment: datetime) -> JobFailed:
     seconds = max(1, math.ceil((moment - timezone.now()).total_seconds()))
     message = f"esa's rate limit is used up (429). Try again in {seconds} s."
     failure = RetryJob if seconds <= LONGEST_RETRY_SECONDS else JobFailed

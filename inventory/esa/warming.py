@@ -1,4 +1,4 @@
-"""Keeps fresh the posts that items link to or that were read lately."""
+"""Refreshes posts before they go stale, if an item links to them or they were read recently."""
 
 import logging
 import time
@@ -20,7 +20,8 @@ logger = logging.getLogger(__name__)
 
 SKIP_REFUSED_SECONDS = 3600
 SKIP_FAILED_SECONDS = 300
-# Beat comes every 60 s: a round ends before the next, and renews what would not last until then.
+# Beat starts a round every 60 s. It ends before the next, and refreshes the posts that would
+# go stale within the margin.
 ROUND_SECONDS = 45
 MARGIN_SECONDS = 90
 POST_LIFETIME = timedelta(days=30)
@@ -44,29 +45,29 @@ def warm_posts() -> None:
             logger.info("Did not warm %s/%s: %s", *address, failure)
             if failure.status == 503:  # Our half of the rate limit is spent.
                 return
-            # A broken link would otherwise come first in every round.
+            # Skip the post for a while, or a broken link would come first in every round.
             refused = isinstance(failure, client.Refused)
             skip = SKIP_REFUSED_SECONDS if refused else SKIP_FAILED_SECONDS
-            cache_flags.note_failure(address, skip)
+            cache_flags.flag_failed(address, skip)
             if not refused:
                 return
 
 
 def posts_to_warm() -> list[Address]:
-    """Those never fetched, then the oldest, so that all get a turn when the limit is short."""
+    """Posts never fetched, then the oldest, so that each gets a turn under the rate limit."""
     copies = Post.objects.only("team", "number", "fetched_at", "changed_at").order_by("fetched_at")
     if settings.ESA_TEAMS:
         copies = copies.filter(team__in=settings.ESA_TEAMS)
     stored = {(post.team, post.number): post for post in copies}
     linked = _linked_posts()
-    wanted = linked | cache_flags.marked("read", stored)
+    wanted = linked | cache_flags.flagged("read", stored)
     lasting = settings.ESA_FRESH_SECONDS - MARGIN_SECONDS
     due = sorted(linked - stored.keys()) + [
         address
         for address, post in stored.items()
         if address in wanted and not post.is_fresh(lasting)
     ]
-    failed = cache_flags.marked("failed", due)
+    failed = cache_flags.flagged("failed", due)
     return [address for address in due if address not in failed]
 
 

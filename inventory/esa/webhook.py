@@ -55,8 +55,9 @@ def _address_in(event: Any) -> tuple[str, int]:
 
 def _post_changed(team: str, number: int, *, deleted: bool) -> None:
     now = timezone.now()
-    # Before the rows: a fetch stores its row and then looks for this, so one of us sees the other.
-    cache_flags.note_change(team, number, now)
+    # Set the flag before updating rows. A running fetch stores its row and then reads the flag,
+    # so either it sees the flag or the update below finds its row.
+    cache_flags.flag_changed(team, number, now)
     Search.objects.filter(team=team).update(changed_at=now)
     if deleted:
         fetch.forget_post(team, number)

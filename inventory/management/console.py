@@ -23,8 +23,8 @@ _FLAGS = {
 
 
 @contextmanager
-def working(outcome: str, stream: Any, verbosity: int) -> Iterator[Progress]:
-    """Show a progress bar on a terminal, and tell a failure in a message that starts `outcome`."""
+def progress_and_errors(outcome: str, stream: Any, verbosity: int) -> Iterator[Progress]:
+    """Show a progress bar on a terminal, and start any error message with `outcome`."""
     hidden = not verbosity or not stream.isatty()
     with tqdm(file=stream, disable=hidden, leave=False, unit=" rows") as bar:
         current = ""

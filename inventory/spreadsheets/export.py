@@ -21,12 +21,12 @@ from openpyxl.utils import get_column_letter
 
 from inventory.ledger.storage.locks import lock_all
 from inventory.models import Alias, Balance, Barcode, Item, Location, format_quantity
-from inventory.spreadsheets.cells.numbers import EITHER_WAY
-from inventory.spreadsheets.cells.text import guard, join_list, tidy
+from inventory.spreadsheets.cells.numbers import AMBIGUOUS_NUMBER
+from inventory.spreadsheets.cells.text import escape_text, join_list, tidy
 from inventory.spreadsheets.headers import FIELDS, NUMBER_FIELDS
 from inventory.spreadsheets.importing.stored import CHUNK, balances_by_item, labels_by_item
 from inventory.spreadsheets.options import ROWS_IN_A_SHEET, Progress, no_progress
-from inventory.spreadsheets.problems import Problem, Refused, shown
+from inventory.spreadsheets.problems import Problem, Refused, printable
 from inventory.spreadsheets.reading.delimited import unknown_encoding
 from inventory.spreadsheets.reading.fields import ITEM_FIELDS
 
@@ -59,15 +59,16 @@ def write_export(
     return _write_delimited(file, rows, "\t" if format == "tsv" else ",", encoding)
 
 
-def _now_that_writes_have_landed() -> datetime:
-    # Else a change that is stamped before this time could commit after we read its balance.
+def _time_after_pending_writes() -> datetime:
+    # Wait for running writes. One stamped before this time could otherwise commit after its
+    # balance is read, and an import would not know that the file lacks it.
     with transaction.atomic():
         lock_all()
         return timezone.localtime()
 
 
 def _rows(items: QuerySet[Item], only: Location | None, progress: Progress) -> Iterator[list[Any]]:
-    exported_at = _now_that_writes_have_landed().isoformat()
+    exported_at = _time_after_pending_writes().isoformat()
     total, done = items.count(), 0
     ordered = items.order_by("sku_key").values("id", "sku", "sku_key", *ITEM_FIELDS)
     chunk: list[Any] = list(ordered[:CHUNK])
@@ -112,11 +113,11 @@ def _write_delimited(
         for row in rows:
             cells = [_as_text(value) for value in row]
             line = "".join(cells)
-            # Not only what fails: cp932 writes 〜 without complaint, and reads it back as ～.
+            # Check the round trip, since cp932 writes 〜 without an error and reads it back as ～.
             if line.encode(encoding, "replace").decode(encoding) != line:
                 message = _(
                     "Item %(sku)s has text that %(encoding)s cannot hold. Export as xlsx or UTF-8."
-                ) % {"sku": shown(row[0]), "encoding": encoding}
+                ) % {"sku": printable(row[0]), "encoding": encoding}
                 raise Refused(Problem(message, option="encoding"))
             writer.writerow(cells)
             count += 1
@@ -127,11 +128,11 @@ def _write_delimited(
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return guard(tidy(value))
+        return escape_text(tidy(value))
     if isinstance(value, Decimal):
         text = format_quantity(value)
-        # 1.234 could be taken for a thousand and more; 1.2340 cannot.
-        return text + "0" if EITHER_WAY.fullmatch(text) else text
+        # Write 1.234 as 1.2340, so that its point cannot be read as a thousands separator.
+        return text + "0" if AMBIGUOUS_NUMBER.fullmatch(text) else text
     return "" if value is None else str(value).lower()
 
 
@@ -161,7 +162,7 @@ def _write_workbook(file: IO[bytes], rows: Iterator[list[Any]]) -> int:
 
 def _as_cell(sheet: Any, value: Any) -> Any:
     if isinstance(value, date) and value.year <= 1904:
-        value = value.isoformat()  # Before the calendars of spreadsheets begin.
+        value = value.isoformat()  # Excel has no dates this early.
     if not isinstance(value, str):
         return value
     if not (text := tidy(value)):
@@ -169,6 +170,6 @@ def _as_cell(sheet: Any, value: Any) -> Any:
     cell = WriteOnlyCell(sheet, _OOXML_ESCAPE.sub("_x005F_", text))
     cell.data_type = "s"  # openpyxl takes text that starts with = for a formula.
     cell.number_format = "@"
-    if guard(text) != text:
+    if escape_text(text) != text:
         cell.quotePrefix = True
     return cell

@@ -74,13 +74,13 @@ FIELDS = tuple(_HEADERS)
 LIST_FIELDS = ("barcode", "aliases")
 NUMBER_FIELDS = ("quantity", "pack_size", "unit_cost", "reorder_point", "reorder_quantity")
 
-# Only remarks that leave the meaning alone: "Qty (cases)" is not a quantity.
+# Remarks in brackets that do not change what a header means. Others do: "Qty (cases)".
 _HARMLESS_REMARK = re.compile(
     r"[(\[【](?:[$€£¥円]|usd|eur|gbp|jpy|pcs|units|個|税抜き?|必須|任意|required|optional"
     r"|[ymd/.\-]{6,})[)\]】]"
 )
 
-# Nor are "Stock ($)", "Qty +/-" and "Cost %" what they would be without their signs.
+# Signs that change what a header means, as in "Stock ($)", "Qty +/-" and "Cost %".
 _MONEY = re.compile(r"[$€£¥円]|\b(?:usd|eur|gbp|jpy)\b|税抜")
 _COST = re.compile("cost|price|価|値")
 _RELATIVE = re.compile(r"[%±]|\+ ?/? ?[-−]")
@@ -99,11 +99,11 @@ def _meanings() -> Iterator[tuple[str, tuple[str, int]]]:
     for field, lists in _HEADERS.items():
         # Beside "Counted", "Quantity" is the figure before the count: the user must choose.
         yield header_key(field), (field, int(field == "quantity"))
-        for doubt, headers in enumerate(lists, 1):
-            yield from ((header_key(h), (field, doubt)) for h in headers.split(",") if h)
+        for rank, headers in enumerate(lists, 1):
+            yield from ((header_key(h), (field, rank)) for h in headers.split(",") if h)
     for header in ("description", "item description", "product description"):
         yield header_key(header), ("name", 3)
 
 
-# Header key -> the field, and the doubt: the column with the least wins the field.
+# Header key -> its field and rank. If several columns mean one field, the lowest rank is used.
 MEANINGS = dict(_meanings())

@@ -27,12 +27,12 @@ class Upload(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING)
     created_at = models.DateTimeField(default=timezone.now)
     queued_at = models.DateTimeField(default=timezone.now)
-    # Also tells one run from the next: only the run that set it may store an outcome.
+    # Also identifies the run: only the run that set this value may store an outcome.
     started_at = models.DateTimeField(null=True)
     tries = models.PositiveSmallIntegerField(default=0)
     outcome = models.JSONField(default=dict)
     all_problems = models.TextField(blank=True)
-    # Here, and not on a disk, so that a worker on any machine can read it.
+    # The file is kept in the database, so that a worker on any machine can read it.
     data = models.BinaryField()
 
     class Meta:
@@ -47,5 +47,5 @@ class Upload(models.Model):
 
     @property
     def approval(self) -> str:
-        """Names the current preview, so that a page showing an older one cannot confirm it."""
+        """Identifies the current preview, so that a page with an older one cannot confirm it."""
         return self.started_at.isoformat() if self.started_at else ""

@@ -20,7 +20,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Each settles one thing that a file can leave open; blank means "go by the file"."""
+    """Each option resolves one ambiguity that a file can have. Blank: decide from the file."""
 
     encoding: str = ""
     sheet: str = ""

@@ -1,4 +1,4 @@
-"""What is wrong with a file, collected so that all of it can be told at once."""
+"""What is wrong with a file, collected so that all of it is reported at once."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ class Problem:
     message: str
     column: str = ""
     rows: list[int] = field(default_factory=list)
-    # The field of `Options` that settles it. The command and the form each word that their way.
+    # The field of `Options` that resolves it. The command shows its flag, and the page its field.
     option: str = ""
 
     @property
@@ -39,8 +39,8 @@ class Refused(Exception):
         return "\n".join(map(str, self.problems))
 
 
-class Unreadable(Exception):
-    """One cell has no certain meaning."""
+class CellError(Exception):
+    """A cell is invalid or ambiguous."""
 
     def __init__(self, message: str, option: str = "") -> None:
         super().__init__(message)
@@ -48,7 +48,7 @@ class Unreadable(Exception):
 
 
 class Problems:
-    """The same fault on many rows is one problem."""
+    """Collects problems, and merges the same one on many rows into one."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], Problem] = {}
@@ -73,7 +73,7 @@ def ranges(rows: Iterable[int]) -> str:
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
 
 
-def shown(value: object, limit: int = 64) -> str:
+def printable(value: object, limit: int = 64) -> str:
     """A cell as a message quotes it: short, on one line, and harmless to a terminal."""
     text = str(value)
     short = text if len(text) <= limit else text[: limit - 1] + "…"

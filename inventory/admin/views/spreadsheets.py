@@ -60,12 +60,12 @@ def _choose_file(site: AdminSite, request: HttpRequest) -> HttpResponse:
         form=form,
         max_rows=f"{files.MAX_ROWS:,}",
         max_mb=files.MAX_FILE_MB,
-        recent=steps.of_user(request.user).defer("outcome")[:10],
+        recent=steps.uploads_of(request.user).defer("outcome")[:10],
     )
 
 
 def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload = get_object_or_404(steps.of_user(request.user), pk=pk)
+    upload = get_object_or_404(steps.uploads_of(request.user), pk=pk)
     form = OptionsForm(initial=upload.options | {"map": "\n".join(upload.options["map"])})
     if request.method == "POST":
         if "approval" in request.POST:
@@ -97,7 +97,7 @@ def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 def _all_problems(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload = get_object_or_404(steps.of_user(request.user), pk=pk)
+    upload = get_object_or_404(steps.uploads_of(request.user), pk=pk)
     headers = {"Content-Disposition": 'attachment; filename="problems.txt"'}
     return HttpResponse(upload.all_problems, "text/plain; charset=utf-8", headers=headers)
 

@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 
-# Keys, dates, the endpoint's fence and notice, and the hints of the text form.
+# Room for the rest of a result: keys, dates, hints and the notice that it is outside data.
 RESERVED_BYTES = 1024
 SMALLEST_PAGE_BYTES = 64
 

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from inventory.esa import cache_flags, client, fetch
 from inventory.esa.api import serializers
 from inventory.esa.api.paging import end_of_page
-from inventory.esa.models import Copy, Post, Search
+from inventory.esa.models import Post, Search, StoredCopy
 from mcp_endpoint import current_call, scope_allows
 from mcp_endpoint.jobs import Pending
 
@@ -59,7 +59,7 @@ class PostView(_EsaView):
         post = Post.objects.filter(team=team, number=number).first()
         if post is None:
             return Pending(work)
-        cache_flags.note_read((team, number))
+        cache_flags.flag_read((team, number))
         has_offset = offset <= len(post.body_md)
         if not post.is_fresh(settings.ESA_FRESH_SECONDS):
             return Pending(work, fallback=self.page(post, offset, True) if has_offset else None)
@@ -105,7 +105,7 @@ class SearchView(_EsaView):
         return Pending(fetch.fetch_search.using(team, query, page), fallback=fallback)
 
     def page(self, search: Search, skip: int, limit: int, stale: bool) -> Any:
-        """Never reaches into esa's next page, which would cost another request."""
+        """Stops at the end of esa's page, because reading on would cost another request."""
         rows = search.rows[skip : skip + limit]
         fields = {"count": search.count, "results": rows, **_freshness(search, stale)}
         if skip + limit < len(search.rows):
@@ -115,6 +115,6 @@ class SearchView(_EsaView):
         return serializers.EsaSearchSerializer(fields).data
 
 
-def _freshness(copy: Copy, stale: bool) -> dict[str, Any]:
+def _freshness(copy: StoredCopy, stale: bool) -> dict[str, Any]:
     age = {"age_seconds": int(copy.age.total_seconds())} if stale else {}
     return {"fetched_at": copy.fetched_at, "stale": stale, **age}

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory import ledger
-from inventory.management.console import working
+from inventory.management.console import progress_and_errors
 from inventory.spreadsheets import files
 
 
@@ -28,7 +28,7 @@ class Command(BaseCommand):
         if format not in files.FORMATS:
             raise CommandError("End the file's name in .xlsx, .csv or .tsv, to choose its format.")
         with (
-            working("Nothing was exported", sys.stderr, given["verbosity"]) as progress,
+            progress_and_errors("Nothing was exported", sys.stderr, given["verbosity"]) as progress,
             # So that an export that fails leaves an earlier file as it was.
             tempfile.TemporaryFile(dir=path.parent) as draft,
         ):

@@ -7,12 +7,12 @@ from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory.ledger import Actor
-from inventory.management.console import working
+from inventory.management.console import progress_and_errors
 from inventory.models import Via
 from inventory.spreadsheets import files
-from inventory.spreadsheets.problems import shown
+from inventory.spreadsheets.problems import printable
 
-_LISTED = 20
+_MAX_LISTED = 20
 
 
 class Command(BaseCommand):
@@ -58,17 +58,19 @@ class Command(BaseCommand):
         path = Path(given["file"])
         names = [field.name for field in fields(files.Options)]
         options = files.Options(**{name: given[name] for name in names if given[name]})
-        with working("Nothing was imported", sys.stderr, given["verbosity"]) as progress:
+        with progress_and_errors(
+            "Nothing was imported", sys.stderr, given["verbosity"]
+        ) as progress:
             actor = Actor(self._user(given["user"]), via=Via.IMPORT)
             with path.open("rb") as file:
                 data = file.read(files.MAX_FILE_MB * 2**20 + 1)
             if given["dry_run"]:
                 report = files.preview_import(data, options, progress)
             else:
-                reason = f"Import of {shown(path.name)}"
+                reason = f"Import of {printable(path.name)}"
                 report = files.apply_import(data, options, actor, progress, reason=reason)
         if given["verbosity"]:
-            listed = None if given["verbosity"] > 1 else _LISTED if given["dry_run"] else 0
+            listed = None if given["verbosity"] > 1 else _MAX_LISTED if given["dry_run"] else 0
             self._print(report, listed)
             self._say(self._outcome(report, dry_run=given["dry_run"]))
 
@@ -89,21 +91,24 @@ class Command(BaseCommand):
         for note in report.notes:
             self._say(note)
         sections: dict[str, tuple[str, list[str]]] = {
-            "new_locations": ("New locations", [shown(code) for code in report.new_locations]),
+            "new_locations": ("New locations", [printable(code) for code in report.new_locations]),
             "new_items": (
                 "New items",
                 [
-                    f"{shown(sku)}  {shown(name)}  {shown(rest, 400)}"
+                    f"{printable(sku)}  {printable(name)}  {printable(rest, 400)}"
                     for sku, name, rest in report.new_items
                 ],
             ),
             "edits": (
                 "Item values changed",
-                ["{}  {}: {} -> {}".format(*map(shown, edit)) for edit in report.edits],
+                ["{}  {}: {} -> {}".format(*map(printable, edit)) for edit in report.edits],
             ),
             "recounts": (
                 "Balances changed",
-                ["{}  {}  {}  {} -> {} ({})  {}".format(*map(shown, c)) for c in report.recounts],
+                [
+                    "{}  {}  {}  {} -> {} ({})  {}".format(*map(printable, c))
+                    for c in report.recounts
+                ],
             ),
         }
         for key, (title, lines) in sections.items():

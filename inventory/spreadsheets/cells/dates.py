@@ -10,8 +10,8 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from inventory.spreadsheets.cells.text import NOTHING, narrow, read_text
-from inventory.spreadsheets.problems import Unreadable, shown
+from inventory.spreadsheets.cells.text import BLANK_WORDS, read_text, to_half_width
+from inventory.spreadsheets.problems import CellError, printable
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = "january february march april may june july august september october november december"
@@ -37,7 +37,7 @@ class DateReader:
         self._stated = stated
         self._orders = set(ORDERS)
         for cell in cells:
-            with suppress(Unreadable):
+            with suppress(CellError):
                 self._orders &= set(self._readings(cell) or ORDERS)
 
     def __call__(self, cell: Any) -> date | None:
@@ -50,20 +50,20 @@ class DateReader:
             return days[0]
         if days:
             message = _("“%(value)s” could be %(days)s. Say the order of day, month and year.")
-            values = {"value": shown(cell), "days": _(" or ").join(map(str, days))}
-            raise Unreadable(message % values, "date_order")
+            values = {"value": printable(cell), "days": _(" or ").join(map(str, days))}
+            raise CellError(message % values, "date_order")
         if readings:
             message = _("“%s” is not a date in the order that you chose.")
-            raise Unreadable(message % shown(cell), "date_order")
+            raise CellError(message % printable(cell), "date_order")
         message = _("“%s” is not a date. Write it like 2027-03-31, or leave the cell blank.")
-        raise Unreadable(message % shown(cell))
+        raise CellError(message % printable(cell))
 
     def _readings(self, cell: Any) -> dict[str, date] | None:
-        """The day that the cell means under each order that it allows; None if it is blank."""
+        """The cell's date under each order in which it is valid; None if it is blank."""
         if isinstance(cell, date):
             return _certain(cell.year, cell.month, cell.day) if cell.year > 1904 else {}
-        text = narrow(read_text(cell)).casefold()
-        if not text or text in NOTHING:
+        text = to_half_width(read_text(cell)).casefold()
+        if not text or text in BLANK_WORDS:
             return None
         if re.fullmatch(r"\d{5}(\.\d+)?", text):
             if int(text[:5]) not in _SERIALS:
@@ -75,10 +75,10 @@ class DateReader:
                 "“%s” could be January or October, since a spreadsheet drops the last zero of"
                 " 2027.10. Write it like 2027-01 or 2027-10."
             )
-            raise Unreadable(message % shown(cell))
+            raise CellError(message % printable(cell))
         text = _ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", text)))
         text = _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), text)
-        if re.match(r"[01]?\d年", text):  # Likelier a year of an era that is not named.
+        if re.match(r"[01]?\d年", text):  # Probably a Japanese era year, without its era.
             return {}
         text = re.sub(r"^(\d\d)年", r"20\1年", text)
         text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
@@ -90,7 +90,7 @@ class DateReader:
         return _three_parts(parts) if len(parts) == 3 else {}
 
     def _end_of_month(self, parts: list[str]) -> dict[str, date]:
-        """Food and medicine marked with a month alone keep until its last day."""
+        """Read a year and month as the month's last day, as on food and medicine."""
         year, month = parts if _is_year(parts[0]) else parts[::-1]
         number = _MONTH_NUMBERS.get(month) or int(month)
         if not _is_year(year) or not 1 <= number <= 12 or int(year) < 1900:
@@ -136,4 +136,4 @@ def read_moment(cell: Any) -> datetime | None:
         return timezone.localtime(moment)
     except (ValueError, OverflowError):
         message = _("“%s” is not the time of an export. Leave this column as it was exported.")
-        raise Unreadable(message % shown(cell)) from None
+        raise CellError(message % printable(cell)) from None

@@ -9,8 +9,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from inventory.models import MAX_QUANTITY, format_quantity
-from inventory.spreadsheets.cells.text import narrow, read_text
-from inventory.spreadsheets.problems import Unreadable, shown
+from inventory.spreadsheets.cells.text import read_text, to_half_width
+from inventory.spreadsheets.problems import CellError, printable
 
 _STEP = Decimal("0.0001")
 _FLOAT_NOISE = Decimal("1e-9")
@@ -18,7 +18,7 @@ _FLOAT_NOISE = Decimal("1e-9")
 _CURRENCY = re.compile(r"^([$€£¥\\]|USD|EUR|GBP|JPY) ?| ?([$€£円]|USD|EUR|GBP|JPY)$")
 _SAME_CURRENCY = {"\\": "¥", "円": "¥", "JPY": "¥", "USD": "$", "EUR": "€", "GBP": "£"}
 _WITH_UNIT = re.compile(r"([\d., ']{0,30}\d) ?([^\d.,]+)")
-EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -34,7 +34,7 @@ _PATTERNS = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
 
 
 def _readings(text: str) -> dict[str, Decimal]:
-    """What the text is worth under each decimal mark that it allows."""
+    """The text's value under each decimal mark with which it is a valid number."""
     readings = {}
     for mark, pattern in _PATTERNS.items():
         if found := pattern.fullmatch(text):
@@ -44,16 +44,16 @@ def _readings(text: str) -> dict[str, Decimal]:
 
 
 def _bare(cell: str) -> str:
-    text = _CURRENCY.sub("", narrow(read_text(cell)))
+    text = _CURRENCY.sub("", to_half_width(read_text(cell)))
     return found[1] if (found := _WITH_UNIT.fullmatch(text)) else text
 
 
-def marks_shown(cells: Iterable[Any]) -> set[str]:
+def decimal_marks_in(cells: Iterable[Any]) -> set[str]:
     """The decimal marks that these cells prove: 12.5 and 1,234,567 a point, 12,5 a comma."""
     marks: set[str] = set()
     for cell in cells:
         if isinstance(cell, str) and not cell.isdigit():
-            with suppress(Unreadable):
+            with suppress(CellError):
                 if len(readings := _readings(_bare(cell))) == 1:
                     marks.update(readings)
                 elif currency(cell) in ("¥", "£"):
@@ -62,7 +62,7 @@ def marks_shown(cells: Iterable[Any]) -> set[str]:
 
 
 def currency(cell: Any) -> str:
-    found = _CURRENCY.search(narrow(cell.strip())) if isinstance(cell, str) else None
+    found = _CURRENCY.search(to_half_width(cell.strip())) if isinstance(cell, str) else None
     sign = (found[1] or found[2]) if found else ""
     return _SAME_CURRENCY.get(sign, sign)
 
@@ -71,18 +71,18 @@ def without_unit(cell: Any, unit: str) -> Any:
     """Where the row's unit is kg, "12 kg" is 12; "3 cases" stays as it is, and is refused."""
     if not unit or not isinstance(cell, str) or cell[-1:].isdigit():
         return cell
-    found = _WITH_UNIT.fullmatch(narrow(cell.strip()))
-    return found[1] if found and found[2].casefold() == narrow(unit).casefold() else cell
+    found = _WITH_UNIT.fullmatch(to_half_width(cell.strip()))
+    return found[1] if found and found[2].casefold() == to_half_width(unit).casefold() else cell
 
 
 class NumberReader:
     """Reads the numbers of one file, which has one decimal mark."""
 
-    def __init__(self, *, stated: str, shown: set[str], comma_separated: bool) -> None:
+    def __init__(self, *, stated: str, marks: set[str], comma_separated: bool) -> None:
         self._stated = stated
-        self._mark = next(iter(shown)) if len(shown) == 1 else ""
+        self._mark = next(iter(marks)) if len(marks) == 1 else ""
         # Where the comma is the decimal mark, spreadsheets separate cells with semicolons.
-        self._point_is_decimal = comma_separated and not shown
+        self._point_is_decimal = comma_separated and not marks
         self.assumed_point = ""
         self.rounded_cost = False
 
@@ -91,11 +91,11 @@ class NumberReader:
         if value is None or value == (rounded := _round(value)):
             return value
         if abs(value - rounded) > _FLOAT_NOISE:
-            raise Unreadable(_("“%s” has more than 4 decimal places. Round it.") % shown(cell))
+            raise CellError(_("“%s” has more than 4 decimal places. Round it.") % printable(cell))
         return rounded
 
     def cost(self, cell: Any) -> Decimal | None:
-        """Costs are often a division, so they are rounded where quantities are refused."""
+        """Round a cost to 4 places. Unlike a quantity, it is often the result of a division."""
         value = self._read(cell, money=True)
         if value is None or value == (rounded := _round(value)):
             return value
@@ -107,26 +107,26 @@ class NumberReader:
             value = Decimal(f"{cell:.15g}")
         elif isinstance(cell, str) and cell.isascii() and cell.isdigit():
             value = Decimal(cell)
-        elif text := narrow(read_text(cell)):
-            value = self._choose(_CURRENCY.sub("", text) if money else text, shown(cell))
+        elif text := to_half_width(read_text(cell)):
+            value = self._choose(_CURRENCY.sub("", text) if money else text, printable(cell))
         else:
             return None
         if not value.is_finite() or value > MAX_QUANTITY:
             message = _("“%s” is too large: a number has at most 11 digits before the point.")
-            raise Unreadable(message % shown(cell))
+            raise CellError(message % printable(cell))
         if value < -_FLOAT_NOISE:
-            raise Unreadable(_("“%s” is negative. Write 0 or more.") % shown(cell))
+            raise CellError(_("“%s” is negative. Write 0 or more.") % printable(cell))
         return value.copy_abs()
 
     def _choose(self, text: str, cell: str) -> Decimal:
         readings = _readings(text)
         if not readings:
             message = _("“%s” is not a number. Write the number alone, or leave the cell blank.")
-            raise Unreadable(message % cell)
+            raise CellError(message % cell)
         if self._stated:
             if self._stated not in readings:
                 message = _("“%s” does not have the decimal mark that you chose.")
-                raise Unreadable(message % cell, "decimal_mark")
+                raise CellError(message % cell, "decimal_mark")
             return readings[self._stated]
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
@@ -137,7 +137,7 @@ class NumberReader:
             return readings["point"]
         message = _("“%(value)s” could be %(low)s or %(high)s. Say which the decimal mark is.")
         low, high = map(format_quantity, sorted(readings.values()))
-        raise Unreadable(message % {"value": cell, "low": low, "high": high}, "decimal_mark")
+        raise CellError(message % {"value": cell, "low": low, "high": high}, "decimal_mark")
 
 
 def _round(value: Decimal) -> Decimal:

@@ -1,4 +1,4 @@
-"""Text cells, in and out: what is tidied, and how text is kept from being taken for more."""
+"""Reads text cells, and escapes text that a spreadsheet would take for a formula or a date."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from inventory.ledger import NO_LOT
 from inventory.models import lookup_key
-from inventory.spreadsheets.problems import Unreadable, shown
+from inventory.spreadsheets.problems import CellError, printable
 
 UNCALCULATED = "#UNCALCULATED!"
 _ERROR = r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|UNCALCULATED)!)|#{4,}"
@@ -22,8 +22,8 @@ _DAY = rf"\d\d?-{_MONTH}|\d\d?月\d\d?日"
 _DATE = rf"{_DAY}|{_MONTH}-\d\d(?:\d\d)?|(?:19|20)\d\d/\d\d?/\d\d?|\d\d?/\d\d?/(?:19|20)\d\d"
 # Text that a spreadsheet would run, or that an import would refuse as a spreadsheet's damage.
 _RISKY = rf"[=+\-@＝＋－＠]|(?:{_ERROR}|{_SHORTENED}|{_DATE})\Z"
-_NEEDS_GUARD = re.compile(rf"'*(?:{_RISKY})|'+\d+\Z")
-_GUARDED = re.compile(rf"'+(?:{_RISKY}|\d+\Z)")
+_NEEDS_APOSTROPHE = re.compile(rf"'*(?:{_RISKY})|'+\d+\Z")
+_HAS_APOSTROPHE = re.compile(rf"'+(?:{_RISKY}|\d+\Z)")
 _IS_DAY = re.compile(_DAY)
 _IS_DATE = re.compile(_DATE)
 _IS_ERROR = re.compile(_ERROR)
@@ -34,7 +34,7 @@ _SPACED_LIST = re.compile(r"\d{8,}(?:\s+\d{8,})+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x1c-\x1f]")
-# Not NFC of all the text, which would also change the old kanji forms in people's names.
+# Only these are composed. NFC of all the text would change the old kanji forms in names.
 _DECOMPOSED = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
 _SEPARATORS = ";,|\n、；，"
 _ENTRY = re.compile(rf'\s*"((?:[^"]|"")*)" *(?=[{_SEPARATORS}]|\Z)|([^{_SEPARATORS}]+)')
@@ -43,11 +43,11 @@ _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     **dict.fromkeys(map(ord, "\u3000\u00a0\u202f\u2009"), " "),
     **{ord("−"): "-", ord("￥"): "¥", ord("’"): "'"},
 }
-NOTHING = frozenset({"-", "--", "—", "―", "ー", "－", "n/a", "none", "null", "なし", "無し"})
+BLANK_WORDS = frozenset({"-", "--", "—", "―", "ー", "－", "n/a", "none", "null", "なし", "無し"})
 
 
 def tidy(text: str) -> str:
-    """The form in which a cell and stored text are compared: what nobody can see is no change."""
+    """Drop invisible differences, so that they do not count as an edit of the stored text."""
     if text.isascii() and text.isprintable():
         return text.strip()
     text = _CONTROL.sub("", _LINE_BREAK.sub("\n", text)).replace("\u00a0", " ")
@@ -55,14 +55,14 @@ def tidy(text: str) -> str:
     return _DECOMPOSED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text).strip()
 
 
-def narrow(text: str) -> str:
+def to_half_width(text: str) -> str:
     """Full-width digits and signs as ASCII. NFKC would also make ① a 1, and 10² a 102."""
     return text if text.isascii() else text.translate(_TO_ASCII).strip()
 
 
-def guard(text: str) -> str:
+def escape_text(text: str) -> str:
     """Put an apostrophe before risky text; `read_text` takes exactly that one off."""
-    return "'" + text if _NEEDS_GUARD.match(text) else text
+    return "'" + text if _NEEDS_APOSTROPHE.match(text) else text
 
 
 def read_text(cell: Any) -> str:
@@ -70,19 +70,19 @@ def read_text(cell: Any) -> str:
         return _as_displayed(cell)
     if not cell.isprintable() and (found := _CONTROL.search(cell.strip().rstrip("\x00"))):
         message = _("“%(value)s” has the control character %(code)s. Remove it.")
-        raise Unreadable(message % {"value": shown(cell), "code": f"U+{ord(found[0]):04X}"})
+        raise CellError(message % {"value": printable(cell), "code": f"U+{ord(found[0]):04X}"})
     text = tidy(cell)
     if text[:1] not in "'=#":
         return text
-    if _GUARDED.match(text):
+    if _HAS_APOSTROPHE.match(text):
         return text[1:]
     if text == UNCALCULATED:
         message = _(
             "This formula has no stored result. Open the file in a spreadsheet and save it."
         )
-        raise Unreadable(message)
+        raise CellError(message)
     if _IS_ERROR.fullmatch(text):
-        raise Unreadable(_("“%s” is a spreadsheet error. Correct the cell or clear it.") % text)
+        raise CellError(_("“%s” is a spreadsheet error. Correct the cell or clear it.") % text)
     # How other programs keep leading zeros from Excel.
     return found[1].strip() if (found := _TEXT_FORMULA.fullmatch(text)) else text
 
@@ -100,7 +100,7 @@ def read_code(cell: Any) -> str:
             "“%s” is a code that a spreadsheet turned into a number, losing digits. Format the"
             " column as text and enter the codes again, or ignore the column."
         )
-        raise Unreadable(message % shown(cell), "map")
+        raise CellError(message % printable(cell), "map")
     return read_text(cell)
 
 
@@ -111,12 +111,12 @@ def read_identifier(cell: Any) -> str:
     return read_code(cell)
 
 
-def _became_a_date(cell: Any) -> Unreadable:
+def _became_a_date(cell: Any) -> CellError:
     message = _(
         "A spreadsheet turned this code into the date or time %s. Format the column as text"
         " and enter the code again. If it really is the code, put an apostrophe before it."
     )
-    return Unreadable(message % _as_displayed(cell))
+    return CellError(message % _as_displayed(cell))
 
 
 def read_lot(cell: Any) -> str:
@@ -130,13 +130,13 @@ def read_sku(cell: Any) -> str:
     text = read_identifier(cell)
     if not text.replace("\u3000", " ").isprintable():
         message = _("“%s” has a line break or an invisible character. Retype it on one line.")
-        raise Unreadable(message % shown(text))
+        raise CellError(message % printable(text))
     return text
 
 
 def bare_digits(text: str) -> str:
     """The digits of a code that was formatted like a number; blank for any other text."""
-    found = not text.isdigit() and _FORMATTED.fullmatch(narrow(text))
+    found = not text.isdigit() and _FORMATTED.fullmatch(to_half_width(text))
     return re.sub(r"\D", "", found[1]) if found else ""
 
 
@@ -148,7 +148,7 @@ def read_barcodes(cell: Any) -> tuple[str, ...]:
     text = read_identifier(cell)
     if text.isascii() and text.isdigit():
         return (text,)
-    if text.casefold() in NOTHING:
+    if text.casefold() in BLANK_WORDS:
         return ()
     if digits := bare_digits(text):
         return (digits,)
@@ -169,7 +169,7 @@ def join_list(entries: Iterable[str]) -> str:
         or _IS_SHORTENED.fullmatch(entry)
         or _SPACED_LIST.fullmatch(entry)
         or bare_digits(entry)
-        or entry.casefold() in NOTHING
+        or entry.casefold() in BLANK_WORDS
         else entry
         for entry in map(tidy, entries)
     )
@@ -185,9 +185,9 @@ _NO = frozenset({"false", "no", "n", "f", "0", "inactive", "いいえ", "無効"
 
 
 def read_flag(cell: Any) -> bool | None:
-    text = narrow(read_text(cell)).casefold().removesuffix(".0")
+    text = to_half_width(read_text(cell)).casefold().removesuffix(".0")
     if text and text not in _YES | _NO:
-        raise Unreadable(_("“%s” is neither yes nor no. Write true or false.") % shown(cell))
+        raise CellError(_("“%s” is neither yes nor no. Write true or false.") % printable(cell))
     return text in _YES if text else None
 
 

@@ -9,7 +9,7 @@ from inventory import ledger
 from inventory.chunks import chunks
 from inventory.ledger.storage.locks import lock_all
 from inventory.models import Alias, Barcode, Item, Location
-from inventory.spreadsheets.importing.counts import name_balance
+from inventory.spreadsheets.importing.counts import balance_label
 from inventory.spreadsheets.importing.plan import Plan, make_plan
 from inventory.spreadsheets.importing.report import Report, describe
 from inventory.spreadsheets.importing.stored import CHUNK, labels_by_item
@@ -62,7 +62,7 @@ def _check_is_as_previewed(plan: Plan, report: Report, previewed: Report) -> Non
     moved = [count for count in plan.recounts if count.moved_at and count.moved_at > since]
     if moved or report.digest != previewed.digest:
         raise StalePreviewError(
-            report, [name_balance(plan.sheet, c, c.location) for c in moved[:20]]
+            report, [balance_label(plan.sheet, c, c.location) for c in moved[:20]]
         )
 
 
@@ -93,17 +93,17 @@ def _save(plan: Plan, actor: ledger.Actor, reason: str, progress: Progress) -> i
 def _create_items(plan: Plan, advance: Callable[[int], None]) -> None:
     for chunk in chunks(plan.new_items.items(), CHUNK):
         items = Item.objects.bulk_create(
-            Item(sku=said.sku, **said.values).derive(
-                text for text, _row in (*said.aliases.values(), *said.barcodes.values())
+            Item(sku=sheet_item.sku, **sheet_item.values).derive(
+                text for text, _row in (*sheet_item.aliases.values(), *sheet_item.barcodes.values())
             )
-            for _key, said in chunk
+            for _key, sheet_item in chunk
         )
         barcodes, aliases = [], []
-        for item, (sku_key, said) in zip(items, chunk, strict=True):
+        for item, (sku_key, sheet_item) in zip(items, chunk, strict=True):
             plan.item_ids[sku_key] = item.pk
-            for key, (text, _row) in said.barcodes.items():
+            for key, (text, _row) in sheet_item.barcodes.items():
                 barcodes.append(Barcode(item_id=item.pk, key=key, text=text))
-            for key, (text, _row) in said.aliases.items():
+            for key, (text, _row) in sheet_item.aliases.items():
                 aliases.append(Alias(item_id=item.pk, key=key, text=text))
         Barcode.objects.bulk_create(barcodes)
         Alias.objects.bulk_create(aliases)

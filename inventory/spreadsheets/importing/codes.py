@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from inventory.models import Item
 from inventory.spreadsheets.cells.text import bare_digits
 from inventory.spreadsheets.importing.stored import code_owners
-from inventory.spreadsheets.problems import shown
+from inventory.spreadsheets.problems import printable
 from inventory.spreadsheets.reading.parse import Sheet
 
 
@@ -21,7 +21,7 @@ def check_codes(
         owner_key, owner = owners.setdefault(key, (key, item.sku))
         if owner_key != key:
             message = _("%(code)s is a barcode of item %(sku)s. Write that SKU instead.")
-            values = {"code": shown(item.sku), "sku": shown(owner)}
+            values = {"code": printable(item.sku), "sku": printable(owner)}
             sheet.add_problem(item.row, "sku", message % values)
     for key, barcode in new_barcodes:
         item = sheet.items[key]
@@ -29,17 +29,19 @@ def check_codes(
         if owner_key != key:
             text, row = item.barcodes[barcode]
             message = _("%(code)s already names item %(sku)s. Remove it from one of the two.")
-            sheet.add_problem(row, "barcode", message % {"code": shown(text), "sku": shown(owner)})
+            sheet.add_problem(
+                row, "barcode", message % {"code": printable(text), "sku": printable(owner)}
+            )
 
     _check_formatted_skus(sheet, new_skus)
     if numeric := [key for key in new_skus if key.isdigit() or bare_digits(key)]:
-        # A range, which the index serves under any collation.
+        # SKUs that start with 0. Unlike startswith, a range uses the index under any collation.
         stored = Item.objects.filter(sku_key__gte="0", sku_key__lt="1")
         keys = stored.values_list("sku_key", flat=True).iterator()
         padded = padded_codes(keys, named=sheet.items)
         for key in numeric:
             if meant := padded.get(bare_digits(key) or key):
-                sheet.add_problem(sheet.items[key].row, "sku", lost_zeros(key, meant))
+                sheet.add_problem(sheet.items[key].row, "sku", lost_zeros_message(key, meant))
 
 
 def _check_formatted_skus(sheet: Sheet, new_skus: Collection[str]) -> None:
@@ -65,7 +67,7 @@ def padded_codes(stored: Iterable[str], *, named: Container[str]) -> dict[str, s
     }
 
 
-def lost_zeros(code: str, stored: str) -> str:
+def lost_zeros_message(code: str, stored: str) -> str:
     message = _(
         "%(code)s looks like %(stored)s after a spreadsheet dropped its leading zeros. Put them"
         " back, or if the two really differ, have both in the file."

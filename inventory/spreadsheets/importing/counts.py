@@ -10,10 +10,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from inventory.models import MAX_QUANTITY, Location, format_quantity, lookup_key
-from inventory.spreadsheets.importing.codes import lost_zeros, padded_codes
-from inventory.spreadsheets.importing.locations import Locations
+from inventory.spreadsheets.importing.codes import lost_zeros_message, padded_codes
+from inventory.spreadsheets.importing.locations import LocationFinder
 from inventory.spreadsheets.options import Options
-from inventory.spreadsheets.problems import Unreadable, shown
+from inventory.spreadsheets.problems import CellError, printable
 from inventory.spreadsheets.reading.parse import Sheet, SheetCount
 
 _ZERO = Decimal(0)
@@ -36,8 +36,8 @@ class Recount:
 class CountPlanner:
     def __init__(self, sheet: Sheet, options: Options) -> None:
         self._sheet, self._options = sheet, options
-        self.locations = Locations(count.location for count in sheet.counts)
-        # For rows that were added to an export.
+        self.locations = LocationFinder(count.location for count in sheet.counts)
+        # Rows that were added to an export have no time of their own, and use this one.
         self._exported_at = min(filter(None, (c.exported_at for c in sheet.counts)), default=None)
         self.cautions: Counter[str] = Counter()
 
@@ -46,7 +46,7 @@ class CountPlanner:
         stored = {(b.location_id, b.lot and lookup_key(b.lot)): b for b in balances}
         old_expiries = {lot: b.expires_on for (_place, lot), b in stored.items() if b.expires_on}
         expiries = self._expiries(counts)
-        rows = list(self._one_row_a_balance(counts))
+        rows = list(self._one_row_per_balance(counts))
         named = {(location.pk, lot) for location, lot, _count in rows}
         padded = padded_codes((lot for _place, lot in stored), named={lot for _place, lot in named})
         unnamed = [key for key, b in stored.items() if b.quantity and key not in named]
@@ -56,7 +56,7 @@ class CountPlanner:
             before = balance.quantity if balance else _ZERO
             after = before if count.quantity is None else count.quantity
             if not balance and lot in padded:
-                self._sheet.add_problem(count.row, "lot", lost_zeros(lot, padded[lot]))
+                self._sheet.add_problem(count.row, "lot", lost_zeros_message(lot, padded[lot]))
             if (
                 after
                 and not before
@@ -91,18 +91,23 @@ class CountPlanner:
                 message = _(
                     "Lot %(lot)s expires on %(day)s here, but on %(earlier)s on row %(row)s. Make"
                     " them agree, or say which row wins."
-                ) % {"lot": shown(count.lot), "day": count.expires_on, "earlier": day, "row": row}
+                ) % {
+                    "lot": printable(count.lot),
+                    "day": count.expires_on,
+                    "earlier": day,
+                    "row": row,
+                }
                 self._sheet.add_problem(count.row, "expires_on", message, "on_conflict")
         return {lot: day for lot, (day, _row) in chosen.items()}
 
-    def _one_row_a_balance(
+    def _one_row_per_balance(
         self, counts: list[SheetCount]
     ) -> Iterator[tuple[Location, str, SheetCount]]:
         found: dict[tuple[str, str], tuple[Location, SheetCount]] = {}
         for count in counts:
             try:
                 location = self.locations.find(count.location)
-            except Unreadable as error:
+            except CellError as error:
                 self._sheet.add_problem(count.row, "location", error.message)
                 continue
             key = (location.code_key, count.lot and lookup_key(count.lot))
@@ -120,7 +125,7 @@ class CountPlanner:
                 message = _(
                     "Row %(row)s has a quantity for the same item, location and lot (%(what)s)."
                     " Delete one of the two, or have them added up."
-                ) % {"row": earlier.row, "what": name_balance(self._sheet, count, location)}
+                ) % {"row": earlier.row, "what": balance_label(self._sheet, count, location)}
                 self._sheet.add_problem(count.row, "quantity", message, "sum_duplicates")
         return ((location, lot, count) for (_code, lot), (location, count) in found.items())
 
@@ -135,7 +140,7 @@ class CountPlanner:
             "%(what)s has moved since this file was exported (%(time)s), and is now %(now)s."
             " Export again, or overwrite it."
         ) % {
-            "what": name_balance(self._sheet, count, location),
+            "what": balance_label(self._sheet, count, location),
             "time": f"{exported_at:%Y-%m-%d %H:%M}",
             "now": format_quantity(balance.quantity),
         }
@@ -150,6 +155,6 @@ class CountPlanner:
             self.cautions["below_reserved"] += gain < 0 and item.sellable + gain < item.reserved
 
 
-def name_balance(sheet: Sheet, count: SheetCount | Recount, location: Location) -> str:
+def balance_label(sheet: Sheet, count: SheetCount | Recount, location: Location) -> str:
     parts = (sheet.items[count.sku_key].sku, location.code, count.lot)
-    return " / ".join(shown(part) for part in parts if part)
+    return " / ".join(printable(part) for part in parts if part)

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from inventory.models import Location, lookup_key
-from inventory.spreadsheets.importing.codes import lost_zeros, padded_codes
-from inventory.spreadsheets.problems import Unreadable, shown
-from inventory.spreadsheets.reading.fields import too_long
+from inventory.spreadsheets.importing.codes import lost_zeros_message, padded_codes
+from inventory.spreadsheets.problems import CellError, printable
+from inventory.spreadsheets.reading.fields import too_long_message
 
 DEFAULT_CODE = "MAIN"
 
 
-class Locations:
+class LocationFinder:
     """Finds a location by its code, else by its name, else makes a new one (unsaved)."""
 
     def __init__(self, cells: Iterable[str]) -> None:
@@ -30,19 +30,19 @@ class Locations:
         if key in self._by_code:
             return self._by_code[key]
         if not key:
-            raise Unreadable(_("This location has no visible character. Retype it."))
+            raise CellError(_("This location has no visible character. Retype it."))
         named = self._by_name.get(key, ())
         if len(named) == 1:
             return named[0]
         if named:
             message = _("Several locations are called “%(name)s”. Write the code: %(codes)s.")
-            codes = ", ".join(shown(location.code) for location in named)
-            raise Unreadable(message % {"name": shown(cell), "codes": codes})
+            codes = ", ".join(printable(location.code) for location in named)
+            raise CellError(message % {"name": printable(cell), "codes": codes})
         if key in self._padded:
-            raise Unreadable(lost_zeros(key, self._padded[key]))
+            raise CellError(lost_zeros_message(key, self._padded[key]))
         limit = Location._meta.get_field("code").max_length or 0
         if len(cell) > limit:
-            raise Unreadable(too_long(cell, limit))
+            raise CellError(too_long_message(cell, limit))
         code = " ".join(cell.split()) or DEFAULT_CODE
         self._by_code[key] = location = Location(code=code, name=code).derive()
         self.new.append(location)

@@ -14,12 +14,12 @@ from inventory.models import format_quantity
 from inventory.spreadsheets.importing.plan import Plan
 from inventory.spreadsheets.reading.fields import ITEM_FIELDS
 
-LISTED = 200
+MAX_LISTED = 200
 
 
 @dataclass
 class Report:
-    """Plain data, so that it can be stored as JSON. Each list stops at `LISTED` rows."""
+    """Plain data, so that it can be stored as JSON. Each list stops at `MAX_LISTED` rows."""
 
     rows: int
     columns: list[tuple[str, str]]  # Their header, our field.
@@ -53,10 +53,10 @@ def describe(plan: Plan) -> Report:
             "edits": sum(1 for _edit in _edits(plan)),
             "recounts": len(plan.recounts),
         },
-        new_locations=[location.code for location in plan.new_locations[:LISTED]],
-        new_items=list(islice(_new_items(plan), LISTED)),
-        edits=list(islice(_edits(plan), LISTED)),
-        recounts=list(islice(_recounts(plan), LISTED)),
+        new_locations=[location.code for location in plan.new_locations[:MAX_LISTED]],
+        new_items=list(islice(_new_items(plan), MAX_LISTED)),
+        edits=list(islice(_edits(plan), MAX_LISTED)),
+        recounts=list(islice(_recounts(plan), MAX_LISTED)),
         digest=_digest(plan),
         at=plan.at.isoformat(),
     )

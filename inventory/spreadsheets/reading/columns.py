@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from inventory.spreadsheets.headers import FIELDS, LIST_FIELDS, MEANINGS, NUMBER_FIELDS, header_key
 from inventory.spreadsheets.options import HEADER_WITHIN_ROWS
-from inventory.spreadsheets.problems import Problem, Refused, shown
+from inventory.spreadsheets.problems import Problem, Refused, printable
 
 Row = Sequence[Any]
 _NOT_JOINABLE = (*NUMBER_FIELDS, "expires_on", "active", "exported_at")
@@ -29,7 +29,7 @@ class ColumnMap:
                     "“%(rule)s” is not a mapping. Write “Their header=field”, or “Their header=”"
                     " to ignore a column. The fields are: %(fields)s."
                 )
-                wrong.append(message % {"rule": shown(rule), "fields": ", ".join(FIELDS)})
+                wrong.append(message % {"rule": printable(rule), "fields": ", ".join(FIELDS)})
         if wrong:
             raise Refused(*(Problem(message, option="map") for message in wrong))
         self._keys = {
@@ -52,7 +52,7 @@ class ColumnMap:
     def assign(self, headers: Sequence[str], row: int) -> dict[str, list[int]]:
         """For each field, the indexes of the columns that feed it."""
         keys = [header_key(header) for header in headers]
-        listing = ", ".join(f"“{shown(header)}”" for header in headers if header)
+        listing = ", ".join(f"“{printable(header)}”" for header in headers if header)
         wrong: list[str] = []
         sources: dict[str, list[int]] = {}
         mapped: dict[int, str] = {}
@@ -60,7 +60,7 @@ class ColumnMap:
             found = _find(source, headers, keys)
             if not found:
                 message = _("No column is called “%(header)s”. The headers are: %(headers)s.")
-                wrong.append(message % {"header": shown(source), "headers": listing})
+                wrong.append(message % {"header": printable(source), "headers": listing})
             mapped.update(dict.fromkeys(found, field))
             if field and found:
                 sources.setdefault(field, []).extend(found)
@@ -70,20 +70,20 @@ class ColumnMap:
 
         claims: dict[str, dict[int, list[int]]] = {}
         for index, key in enumerate(keys):
-            field, doubt = MEANINGS.get(key, ("", 0))
+            field, rank = MEANINGS.get(key, ("", 0))
             if index in mapped:
                 # A mapped column also stays what it was, if nothing else names the item.
                 stays = field in ("sku", "name") or (field, mapped[index]) == ("barcode", "sku")
-                field, doubt = (field if stays and mapped[index] else ""), 9
+                field, rank = (field if stays and mapped[index] else ""), 9
             if field and field not in sources:
-                claims.setdefault(field, {}).setdefault(doubt, []).append(index)
-        for field, by_doubt in claims.items():
-            sources[field] = by_doubt[min(by_doubt)]
+                claims.setdefault(field, {}).setdefault(rank, []).append(index)
+        for field, by_rank in claims.items():
+            sources[field] = by_rank[min(by_rank)]
             if field in LIST_FIELDS:
-                sources[field] = sorted(index for found in by_doubt.values() for index in found)
+                sources[field] = sorted(index for found in by_rank.values() for index in found)
             elif len(sources[field]) > 1:
                 message = _("%(headers)s could each be the %(field)s. Say which, or delete one.")
-                rivals = ", ".join(f"“{shown(headers[index])}”" for index in sources[field])
+                rivals = ", ".join(f"“{printable(headers[index])}”" for index in sources[field])
                 wrong.append(message % {"headers": rivals, "field": field})
 
         if "sku" not in sources and not wrong:

@@ -14,7 +14,7 @@ from inventory.spreadsheets.options import (
     MAX_ROWS,
     ROWS_IN_A_SHEET,
 )
-from inventory.spreadsheets.problems import Problem, Refused, shown
+from inventory.spreadsheets.problems import Problem, Refused, printable
 from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.grid import Grid, too_many_columns, too_many_rows
 
@@ -24,7 +24,7 @@ _SEPARATORS = ",\t;|"
 def read_delimited(data: bytes, encoding: str, column_map: ColumnMap) -> Grid:
     text = _decode(data, encoding)
     top = text[:200_000]
-    separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, column_map))
+    separator = max(_SEPARATORS, key=lambda separator: _separator_score(top, separator, column_map))
     rows: list[Row] = []
     filled = 0
     try:
@@ -40,12 +40,12 @@ def read_delimited(data: bytes, encoding: str, column_map: ColumnMap) -> Grid:
             "A quotation mark is not closed or is out of place, or a cell is too long (%s). Write"
             ' a " inside a quoted cell as "", or save the file again from a spreadsheet.'
         )
-        raise Refused(Problem(message % shown(error), rows=[len(rows) + 1])) from None
+        raise Refused(Problem(message % printable(error), rows=[len(rows) + 1])) from None
     return Grid(rows, separator)
 
 
 def _decode(data: bytes, encoding: str) -> str:
-    # No guessing: a wrong guess garbles names without a word.
+    # The encoding is never guessed, because a wrong guess garbles names with no error.
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -63,7 +63,7 @@ def _decode(data: bytes, encoding: str) -> str:
 
 def unknown_encoding(encoding: str) -> Problem:
     message = _("“%s” is not an encoding. Usual ones are utf-8, cp932, cp1252 and utf-16.")
-    return Problem(message % shown(encoding), option="encoding")
+    return Problem(message % printable(encoding), option="encoding")
 
 
 def _rows(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
@@ -71,7 +71,7 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fit(text: str, separator: str, column_map: ColumnMap) -> tuple[int, int]:
+def _separator_score(text: str, separator: str, column_map: ColumnMap) -> tuple[int, int]:
     """The right separator is the one that shows a header, or failing that the most columns."""
     rows: list[Row] = []
     with suppress(csv.Error):

@@ -10,7 +10,12 @@ from django.utils.translation import gettext as _
 from inventory import ledger
 from inventory.models import Alias, Balance, Barcode, Item, Location
 from inventory.spreadsheets.cells.dates import DateReader, read_moment
-from inventory.spreadsheets.cells.numbers import NumberReader, currency, marks_shown, without_unit
+from inventory.spreadsheets.cells.numbers import (
+    NumberReader,
+    currency,
+    decimal_marks_in,
+    without_unit,
+)
 from inventory.spreadsheets.cells.text import (
     read_aliases,
     read_barcodes,
@@ -22,13 +27,13 @@ from inventory.spreadsheets.cells.text import (
 )
 from inventory.spreadsheets.headers import LIST_FIELDS, NUMBER_FIELDS
 from inventory.spreadsheets.options import Options
-from inventory.spreadsheets.problems import Problems, Unreadable, shown
+from inventory.spreadsheets.problems import CellError, Problems, printable
 from inventory.spreadsheets.reading.table import Table
 
 # A file finds an item by its SKU, so it cannot edit that.
 ITEM_FIELDS = tuple(name for name in ledger.ITEM_FIELDS if name != "sku")
-# In place of a value whose problem is already noted, so that it causes no second one.
-BAD: Any = object()
+# Replaces a value whose problem is already reported, so that later checks skip it.
+INVALID: Any = object()
 
 _STORED_IN: dict[str, tuple[type[models.Model], str]] = {
     **{name: (Item, name) for name in ("sku", *ITEM_FIELDS)},
@@ -66,8 +71,10 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
             cells = table.cells(index)
             if name in NUMBER_FIELDS and "unit" in columns:
                 pairs = zip(cells, columns["unit"], strict=True)
-                cells = [cell if unit is BAD else without_unit(cell, unit) for cell, unit in pairs]
-            parts.append(_read_cells(cells, read, table, shown(table.headers[index]), problems))
+                cells = [
+                    cell if unit is INVALID else without_unit(cell, unit) for cell, unit in pairs
+                ]
+            parts.append(_read_cells(cells, read, table, printable(table.headers[index]), problems))
         values = (
             parts[0] if len(parts) == 1 else [_join(name, row) for row in zip(*parts, strict=True)]
         )
@@ -89,39 +96,39 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
 
 def _number_reader(table: Table, options: Options) -> NumberReader:
     indexes = {index for name in NUMBER_FIELDS for index in table.sources.get(name, ())}
-    marks = marks_shown({cell for index in indexes for cell in table.cells(index)})
-    # Japanese has no decimal comma, but semicolons come from a spreadsheet set up with one.
+    marks = decimal_marks_in({cell for index in indexes for cell in table.cells(index)})
+    # Japanese headers imply a decimal point, unless semicolons show a decimal-comma locale.
     is_japanese = any("ぁ" <= c <= "鿿" for index in indexes for c in table.headers[index])
     if not marks and is_japanese and table.grid.separator != ";":
         marks = {"point"}
     comma_separated = table.grid.separator == ","
-    return NumberReader(stated=options.decimal_mark, shown=marks, comma_separated=comma_separated)
+    return NumberReader(stated=options.decimal_mark, marks=marks, comma_separated=comma_separated)
 
 
 def _read_cells(
     cells: list[Any], read: Callable[[Any], Any], table: Table, header: str, problems: Problems
 ) -> list[Any]:
     # Most columns repeat a few values, so each is read once, and its rows share the result.
-    known: dict[Any, Any] = {"": None, None: None, BAD: BAD}
+    known: dict[Any, Any] = {"": None, None: None, INVALID: INVALID}
     values = []
     for row, cell in zip(table.numbers, cells, strict=True):
         if cell not in known:
             try:
                 value = read(cell)
                 known[cell] = None if value == "" else value
-            except Unreadable as error:
+            except CellError as error:
                 known[cell] = error.with_traceback(None)
         value = known[cell]
-        if isinstance(value, Unreadable):
+        if isinstance(value, CellError):
             problems.add(row, header, value.message, value.option)
-            value = BAD
+            value = INVALID
         values.append(value)
     return values
 
 
 def _join(name: str, parts: tuple[Any, ...]) -> Any:
-    if any(part is BAD for part in parts):
-        return BAD
+    if any(part is INVALID for part in parts):
+        return INVALID
     if name in LIST_FIELDS:
         return tuple(entry for part in parts for entry in part or ())
     return " ".join(filter(None, parts))
@@ -131,26 +138,26 @@ def _validator(name: str) -> Callable[[Any], Any]:
     model, attribute = _STORED_IN[name]
     stored: Any = model._meta.get_field(attribute)
     limit = stored.max_length
-    # The others would only repeat, slowly, what reading has checked.
+    # Only these fields have model validators that check more than the cell readers do.
     has_rules = name in ("esa_url", "pack_size")
 
     def validate(value: Any) -> Any:
         for entry in value if name in LIST_FIELDS else (value,):
             if limit and len(entry) > limit:
-                raise Unreadable(too_long(entry, limit))
+                raise CellError(too_long_message(entry, limit))
             if has_rules:
                 try:
                     stored.run_validators(entry)
                 except ValidationError as error:
-                    raise Unreadable(f"“{shown(entry)}”: {error.messages[0]}") from None
+                    raise CellError(f"“{printable(entry)}”: {error.messages[0]}") from None
         return value
 
     return validate
 
 
-def too_long(text: str, limit: int) -> str:
+def too_long_message(text: str, limit: int) -> str:
     message = _("“%(value)s” is longer than %(limit)s characters. Shorten it.")
-    return message % {"value": shown(text), "limit": limit}
+    return message % {"value": printable(text), "limit": limit}
 
 
 def _check_merged_quantities(table: Table, problems: Problems) -> None:

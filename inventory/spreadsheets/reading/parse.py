@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 
 from inventory.models import lookup_key
 from inventory.spreadsheets.options import Options, Progress
-from inventory.spreadsheets.problems import Problems, ranges, shown
-from inventory.spreadsheets.reading.fields import BAD, ITEM_FIELDS, read_fields
+from inventory.spreadsheets.problems import Problems, printable, ranges
+from inventory.spreadsheets.reading.fields import INVALID, ITEM_FIELDS, read_fields
 from inventory.spreadsheets.reading.table import read_table
 
 
@@ -53,7 +53,7 @@ class Sheet:
 
 
 def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
-    """Faults of single rows are left in `problems`, to be told with those that planning finds."""
+    """Problems of single rows stay in `problems`, and are reported with those of planning."""
     problems = Problems()
     progress("reading", 0, 1)
     table = read_table(data, options, problems, progress)
@@ -63,11 +63,11 @@ def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
     numbers = table.numbers
     del table  # The raw cells are the larger part of the memory.
 
-    keys = [sku and sku is not BAD and lookup_key(sku) for sku in columns["sku"]]
+    keys = [sku and sku is not INVALID and lookup_key(sku) for sku in columns["sku"]]
     for row, sku, key in zip(numbers, columns["sku"], keys, strict=True):
         if key and key not in sheet.items:
             sheet.items[key] = SheetItem(sku, row, {})
-        elif not key and sku is not BAD:
+        elif not key and sku is not INVALID:
             message = _("The SKU is blank. Enter it on every row, or delete the row.")
             sheet.add_problem(row, "sku", message)
 
@@ -86,9 +86,11 @@ def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
         numbers, keys, *stock, strict=False
     ):
         says_something = location or lot or expires_on or quantity is not None
-        if key and says_something and location is not BAD and lot is not BAD:
-            day, *figures = (None if v is BAD else v for v in (expires_on, quantity, exported_at))
-            if lot or expires_on is not BAD:
+        if key and says_something and location is not INVALID and lot is not INVALID:
+            day, *figures = (
+                None if v is INVALID else v for v in (expires_on, quantity, exported_at)
+            )
+            if lot or expires_on is not INVALID:
                 # As everywhere in the ledger, a date without a lot is the lot.
                 lot = lot or (day.isoformat() if day else "")
                 sheet.counts.append(SheetCount(row, key, location or "", lot, day, *figures))
@@ -99,10 +101,10 @@ def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
 
 
 def _note_blank_locations(sheet: Sheet) -> None:
-    """Their author may have meant the location of the row above."""
+    """List rows without a location, since their author may have meant that of the row above."""
     if rows := [count.row for count in sheet.counts if count.quantity and not count.location]:
         message = _("Rows without a location, whose quantity goes to MAIN: %s.")
-        sheet.notes.append(message % shown(ranges(rows), 200))
+        sheet.notes.append(message % printable(ranges(rows), 200))
 
 
 def _gather_values(
@@ -110,10 +112,10 @@ def _gather_values(
 ) -> None:
     first_rows: dict[int, int] = {}
     for row, item, value in cells:
-        earlier = item.values.get(name, BAD)
-        if earlier is BAD:
+        earlier = item.values.get(name, INVALID)
+        if earlier is INVALID:
             item.values[name], first_rows[item.row] = value, row
-        elif value is BAD or value == earlier or on_conflict == "first":
+        elif value is INVALID or value == earlier or on_conflict == "first":
             continue
         elif on_conflict == "last":
             item.values[name] = value
@@ -122,7 +124,11 @@ def _gather_values(
                 "SKU %(sku)s has “%(value)s” here, but “%(earlier)s” on row %(row)s. Make them"
                 " agree, or say which row wins."
             )
-            values = {"sku": shown(item.sku), "value": shown(value), "earlier": shown(earlier)}
+            values = {
+                "sku": printable(item.sku),
+                "value": printable(value),
+                "earlier": printable(earlier),
+            }
             values["row"] = str(first_rows[item.row])
             sheet.add_problem(row, name, message % values, "on_conflict")
 
@@ -132,6 +138,6 @@ def _gather_labels(
     labels: Callable[[SheetItem], dict[str, tuple[str, int]]],
 ) -> None:
     for row, item, texts in cells:
-        for text in () if texts is BAD else texts:
+        for text in () if texts is INVALID else texts:
             if key := lookup_key(text):
                 labels(item).setdefault(key, (text, row))

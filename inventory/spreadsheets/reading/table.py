@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from openpyxl.utils import get_column_letter
 
-from inventory.spreadsheets.cells.text import NOTHING
+from inventory.spreadsheets.cells.text import BLANK_WORDS
 from inventory.spreadsheets.headers import header_key
 from inventory.spreadsheets.options import (
     HEADER_WITHIN_ROWS,
@@ -19,7 +19,7 @@ from inventory.spreadsheets.options import (
     Options,
     Progress,
 )
-from inventory.spreadsheets.problems import Problem, Problems, Refused, ranges, shown
+from inventory.spreadsheets.problems import Problem, Problems, Refused, printable, ranges
 from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.delimited import read_delimited
 from inventory.spreadsheets.reading.grid import Grid, too_many_rows
@@ -42,11 +42,11 @@ class Table:
 
     def header(self, name: str) -> str:
         """What the file calls a field."""
-        return "+".join(shown(self.headers[i]) for i in self.sources.get(name, ())) or name
+        return "+".join(printable(self.headers[i]) for i in self.sources.get(name, ())) or name
 
     @property
     def is_export(self) -> bool:
-        """An export has no totals and no shorthand: an item that is called "Total" is one."""
+        """In an export, "Total" and ditto marks are ordinary text."""
         return "exported_at" in self.sources
 
     def cells(self, index: int) -> list[Any]:
@@ -56,14 +56,14 @@ class Table:
         if not _DITTO.isdisjoint(cells):
             cells = list(accumulate(cells, lambda above, cell: above if cell in _DITTO else cell))
         if index in (*self.sources.get("location", ()), *self.sources.get("lot", ())):
-            blank = {cell for cell in set(cells) if str(cell).strip().casefold() in NOTHING}
+            blank = {cell for cell in set(cells) if str(cell).strip().casefold() in BLANK_WORDS}
             cells = ["" if cell in blank else cell for cell in cells]
         return cells
 
     def ignored(self) -> list[str]:
         used = {index for indexes in self.sources.values() for index in indexes}
         return [
-            shown(header) or _("%s (no header)") % get_column_letter(index + 1)
+            printable(header) or _("%s (no header)") % get_column_letter(index + 1)
             for index, header in enumerate(self.headers)
             if index not in used and (header or any(map(_filled, self.cells(index))))
         ]
@@ -80,7 +80,7 @@ def read_table(data: bytes, options: Options, problems: Problems, progress: Prog
         raise _no_header(grid, encoding)
     headers = [str(cell).strip() for cell in grid.rows[index]]
     table = Table(grid, headers, column_map.assign(headers, index + 1))
-    _take_rows(table, index)
+    _collect_data_rows(table, index)
     if len(table.rows) > MAX_ROWS:
         raise too_many_rows()
     if not table.rows:
@@ -115,7 +115,7 @@ def _no_header(grid: Grid, encoding: str) -> Refused:
         "None of the first %(rows)s rows is a header with a SKU column. The file starts with:"
         " %(cells)s. Add a header such as “sku, name, quantity”, or say which column is which."
     )
-    cells = ", ".join(f"“{shown(cell)}”" for cell in first[:20] if _filled(cell))
+    cells = ", ".join(f"“{printable(cell)}”" for cell in first[:20] if _filled(cell))
     problems = [Problem(message % {"rows": HEADER_WITHIN_ROWS, "cells": cells}, option="map")]
     if grid.separator:
         message = _("If that looks garbled, the file's encoding is not %s.")
@@ -123,7 +123,7 @@ def _no_header(grid: Grid, encoding: str) -> Refused:
     return Refused(*problems)
 
 
-def _take_rows(table: Table, header_index: int) -> None:
+def _collect_data_rows(table: Table, header_index: int) -> None:
     rows = table.grid.rows
     skipped = [n for n, row in enumerate(rows[:header_index], 1) if any(map(_filled, row))]
     sku = table.sources["sku"][0]
@@ -134,7 +134,7 @@ def _take_rows(table: Table, header_index: int) -> None:
         identified = sku != name and len(row) > max(sku, name) and row[sku] and row[name]
         maybe_not_data = not identified or row[sku] in (table.headers[sku], row[name])
         maybe_not_data = maybe_not_data or bool(_TALLY.fullmatch(str(row[name])))
-        if maybe_not_data and _is_decoration(table, row, sku, name):
+        if maybe_not_data and _is_title_or_total(table, row, sku, name):
             skipped.append(number)
         else:
             table.numbers.append(number)
@@ -144,10 +144,10 @@ def _take_rows(table: Table, header_index: int) -> None:
         table.notes.append(message % ranges(skipped))
     if hidden := table.grid.hidden.intersection(table.numbers):
         message = _("Rows that are hidden or filtered out, and were read too: %s.")
-        table.notes.append(message % shown(ranges(hidden), 200))
+        table.notes.append(message % printable(ranges(hidden), 200))
 
 
-def _is_decoration(table: Table, row: Row, sku: int, name: int) -> bool:
+def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     cells = [str(cell).strip() for cell in row]
     if cells == table.headers or "".join(cells) == "```":
         return True
@@ -176,7 +176,7 @@ def _drop_shifted_rows(table: Table, problems: Problems) -> None:
     message = _(
         "There are more cells than headers. Put quotation marks around a value that contains"
         " “%s”, or give every column a header."
-    ) % shown(table.grid.separator)
+    ) % printable(table.grid.separator)
     kept = []
     for number, row in zip(table.numbers, table.rows, strict=True):
         if len(row) > max(usual, full) or any(map(_filled, row[full:])):
@@ -198,7 +198,7 @@ def _split_number(table: Table, row: Row) -> tuple[str, str] | None:
                 " headers. Put quotation marks around it or, if it is two values, delete the extra"
                 " commas at the end of the row."
             )
-            return shown(header), message % shown(text)
+            return printable(header), message % printable(text)
     return None
 
 

@@ -15,7 +15,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
-from inventory.spreadsheets.cells.text import MONTHS, UNCALCULATED, guard
+from inventory.spreadsheets.cells.text import MONTHS, UNCALCULATED, escape_text
 from inventory.spreadsheets.options import (
     HEADER_WITHIN_ROWS,
     MAX_COLUMNS,
@@ -24,7 +24,7 @@ from inventory.spreadsheets.options import (
     ROWS_IN_A_SHEET,
     Progress,
 )
-from inventory.spreadsheets.problems import Problem, Refused, shown
+from inventory.spreadsheets.problems import Problem, Refused, printable
 from inventory.spreadsheets.reading.columns import ColumnMap, Row
 from inventory.spreadsheets.reading.grid import Grid, too_many_columns, too_many_rows
 
@@ -45,7 +45,7 @@ def read_workbook(data: bytes, sheet_name: str, column_map: ColumnMap, progress:
     try:
         _refuse_if_too_large(data)
         with warnings.catch_warnings():
-            # Of features that openpyxl would drop on saving, which we never do.
+            # openpyxl warns of features that it would drop on saving. We never save.
             warnings.simplefilter("ignore", UserWarning)
             return _read(data, sheet_name, column_map, progress)
     except (Refused, MemoryError):
@@ -82,7 +82,7 @@ def _refuse_if_too_large(data: bytes) -> None:
 def _read(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheet = _choose(book.worksheets, sheet_name, column_map)
-    expected, merged, hidden, has_formulas = _survey(sheet)
+    expected, merged, hidden, has_formulas = _scan_xml(sheet)
     if expected > MAX_ROWS + HEADER_WITHIN_ROWS:
         raise too_many_rows()
     formulas = None
@@ -95,7 +95,7 @@ def _read(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progres
         row = [_value(cell, book.epoch) for cell in cells[:MAX_COLUMNS]]
         if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
             raise too_many_columns(number)
-        # A program that writes a formula may store no result, which must not pass for a blank.
+        # A program that writes a formula may store no result, which must not be read as a blank.
         for index, formula in enumerate(next(formulas)[:MAX_COLUMNS] if formulas else ()):
             if formula.data_type == "f" and row[index] == "" and cells[index].data_type == "n":
                 row[index] = UNCALCULATED
@@ -127,8 +127,10 @@ def _choose(sheets: list[Any], name: str, column_map: ColumnMap) -> Any:
         sheets = tables = [sheet for sheet, score in zip(sheets, scores, strict=True) if score > 1]
         message = _("Several sheets could hold the stock: %(sheets)s. Say which one to import.")
     if len(tables) != 1:
-        titles = ", ".join(f"“{shown(sheet.title)}”" for sheet in sheets)
-        raise Refused(Problem(message % {"name": shown(name), "sheets": titles}, option="sheet"))
+        titles = ", ".join(f"“{printable(sheet.title)}”" for sheet in sheets)
+        raise Refused(
+            Problem(message % {"name": printable(name), "sheets": titles}, option="sheet")
+        )
     return tables[0]
 
 
@@ -137,7 +139,7 @@ def _top(sheet: Any) -> list[Row]:
     return [[cell.value for cell in cells[:MAX_COLUMNS]] for cells in rows]
 
 
-def _survey(sheet: Any) -> tuple[int, list[str], set[int], bool]:
+def _scan_xml(sheet: Any) -> tuple[int, list[str], set[int], bool]:
     """Count the rows, and find merged cells, hidden rows and formulas, far faster than parsing.
 
     openpyxl's streaming mode tells none of these, and its other mode needs gigabytes.
@@ -162,8 +164,8 @@ def _value(cell: Any, epoch: datetime) -> Any:
     if value is None:
         return ""
     if isinstance(value, str):
-        # Excel's own way to say "this is text" is the apostrophe that a CSV export spells out.
-        return guard(unescape(value)) if cell.style_array.quotePrefix else unescape(value)
+        # quotePrefix is Excel's hidden apostrophe. Put it back, as a CSV export has it.
+        return escape_text(unescape(value)) if cell.style_array.quotePrefix else unescape(value)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     is_number = isinstance(value, int | float)

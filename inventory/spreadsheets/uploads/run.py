@@ -15,17 +15,17 @@ from django.utils.translation import gettext as _
 from inventory.ledger import Actor
 from inventory.models import Via
 from inventory.spreadsheets.importing.apply import StalePreviewError, apply_import, preview_import
-from inventory.spreadsheets.importing.report import LISTED, Report
+from inventory.spreadsheets.importing.report import MAX_LISTED, Report
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.options import Options
-from inventory.spreadsheets.problems import Problem, Refused, shown
+from inventory.spreadsheets.problems import Problem, Refused, printable
 
 logger = logging.getLogger(__name__)
 TIME_LIMIT_MINUTES = 20
 
 
 class _Superseded(Exception):
-    """This run was taken for dead, and another has its place."""
+    """This run missed its heartbeat, and another run has claimed the upload."""
 
 
 def run(upload_id: UUID | str) -> None:
@@ -34,33 +34,35 @@ def run(upload_id: UUID | str) -> None:
     waiting = Upload.objects.filter(pk=upload_id, status__in=Upload.RUNNING, started_at=None)
     if not waiting.update(started_at=started_at, tries=F("tries") + 1):
         return
-    mine = Upload.objects.filter(pk=upload_id, status__in=Upload.RUNNING, started_at=started_at)
-    if (upload := mine.select_related("user").first()) is None:
+    claimed = Upload.objects.filter(pk=upload_id, status__in=Upload.RUNNING, started_at=started_at)
+    if (upload := claimed.select_related("user").first()) is None:
         return
     with translation.override(upload.language):
         try:
-            _work(upload, mine)
+            _work(upload, claimed)
         except _Superseded:
             pass
-        except StalePreviewError as moved:
-            outcome = {"report": asdict(moved.report), "stale": True, "moved": moved.balances}
-            mine.update(status=Upload.Status.PREVIEWED, outcome=outcome)
+        except StalePreviewError as stale:
+            outcome = {"report": asdict(stale.report), "stale": True, "moved": stale.balances}
+            claimed.update(status=Upload.Status.PREVIEWED, outcome=outcome)
         except Refused as refusal:
-            refuse(mine, *refusal.problems)
+            refuse(claimed, *refusal.problems)
         except OperationalError:
             logger.warning("Upload %s could not use the database.", upload.pk, exc_info=True)
-            refuse(mine, Problem(_("The database was busy or out of reach. Check the file again.")))
+            refuse(
+                claimed, Problem(_("The database was busy or out of reach. Check the file again."))
+            )
         except Exception:
             logger.exception("Upload %s failed.", upload.pk)
             message = _("Something went wrong. The server's log has the details, under %s.")
-            refuse(mine, Problem(message % upload.pk))
+            refuse(claimed, Problem(message % upload.pk))
 
 
-def _work(upload: Upload, mine: QuerySet[Upload]) -> None:
+def _work(upload: Upload, claimed: QuerySet[Upload]) -> None:
     data, options, progress = bytes(upload.data), Options(**upload.options), _Heartbeat(upload)
     if upload.status == Upload.Status.CHECKING:
         report = preview_import(data, options, progress)
-        mine.update(status=Upload.Status.PREVIEWED, outcome={"report": asdict(report)})
+        claimed.update(status=Upload.Status.PREVIEWED, outcome={"report": asdict(report)})
         return
     if not upload.user.has_perm("inventory.import_inventory"):
         raise Refused(Problem(_("You are no longer allowed to import.")))
@@ -68,7 +70,7 @@ def _work(upload: Upload, mine: QuerySet[Upload]) -> None:
     def mark_imported(report: Report) -> None:
         # In the import's own transaction, so that the two cannot disagree.
         outcome = {"report": asdict(report)}
-        if not mine.update(status=Upload.Status.IMPORTED, outcome=outcome, data=b""):
+        if not claimed.update(status=Upload.Status.IMPORTED, outcome=outcome, data=b""):
             raise _Superseded
 
     apply_import(
@@ -76,7 +78,7 @@ def _work(upload: Upload, mine: QuerySet[Upload]) -> None:
         options,
         Actor(upload.user, via=Via.IMPORT),
         progress,
-        reason=_("Import of %s") % shown(upload.name, 255),
+        reason=_("Import of %s") % printable(upload.name, 255),
         previewed=Report(**upload.outcome["report"]),
         after_saving=mark_imported,
     )
@@ -84,8 +86,13 @@ def _work(upload: Upload, mine: QuerySet[Upload]) -> None:
 
 def refuse(uploads: QuerySet[Upload], *problems: Problem) -> None:
     listed = [
-        {"rows": shown(p.row_ranges), "column": p.column, "message": p.message, "option": p.option}
-        for p in problems[:LISTED]
+        {
+            "rows": printable(p.row_ranges),
+            "column": p.column,
+            "message": p.message,
+            "option": p.option,
+        }
+        for p in problems[:MAX_LISTED]
     ]
     uploads.update(
         status=Upload.Status.REFUSED,
@@ -95,7 +102,7 @@ def refuse(uploads: QuerySet[Upload], *problems: Problem) -> None:
 
 
 class _Heartbeat:
-    """Progress goes to the cache: what an open transaction writes, nobody else can see."""
+    """Stores progress in the cache, since others cannot read an open transaction's writes."""
 
     def __init__(self, upload: Upload) -> None:
         self._key = _key(upload)
@@ -119,7 +126,7 @@ class _Heartbeat:
 
 
 def last_heartbeat(upload: Upload) -> dict[str, Any] | None:
-    """The `stage`, `percent` and time (`at`) that the current run last told."""
+    """The `stage`, `percent` and time (`at`) that the current run last stored."""
     try:
         return cache.get(_key(upload)) if upload.started_at else None
     except Exception as error:

@@ -1,4 +1,4 @@
-"""The steps of an import in the admin. Each is safe to take twice."""
+"""The steps of an import in the admin. Each is safe to repeat."""
 
 import io
 import logging
@@ -17,26 +17,26 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.options import Options
-from inventory.spreadsheets.problems import Problem, shown
+from inventory.spreadsheets.problems import Problem, printable
 from inventory.spreadsheets.uploads.run import last_heartbeat, refuse, run
 
 logger = logging.getLogger(__name__)
-# About a second of work. More goes to a worker.
+# A file up to this size takes about a second, and runs in the request. Others go to a worker.
 IN_REQUEST_BYTES = 200_000
-SILENT_FOR = timedelta(minutes=3)
+HEARTBEAT_TIMEOUT = timedelta(minutes=3)
 WAIT_FOR_WORKER = timedelta(minutes=15)
 KEEP_FOR = timedelta(days=7)
 MAX_TRIES = 2
 
 
-def of_user(user: Any) -> QuerySet[Upload]:
+def uploads_of(user: Any) -> QuerySet[Upload]:
     return Upload.objects.filter(user=user).defer("data", "all_problems").order_by("-created_at")
 
 
 def start(user: Any, name: str, data: bytes, options: Options) -> Upload:
     upload = Upload.objects.create(
         user=user,
-        name=shown(name, 255)[:255],
+        name=printable(name, 255)[:255],
         data=data,
         options=asdict(options),
         language=translation.get_language() or settings.LANGUAGE_CODE,
@@ -73,7 +73,7 @@ def revive(upload: Upload) -> None:
                 refuse(same, Problem(message))
             return
         heartbeat = last_heartbeat(upload)
-        if now - (heartbeat["at"] if heartbeat else upload.started_at) < SILENT_FOR:
+        if now - (heartbeat["at"] if heartbeat else upload.started_at) < HEARTBEAT_TIMEOUT:
             return
         if upload.tries >= MAX_TRIES:
             message = _("The background worker stopped twice on this file. Try it in parts.")
@@ -115,7 +115,7 @@ def _wake_worker(upload: Upload) -> None:
 def _unpacked_size(data: bytes) -> int:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # XML takes several times the bytes of CSV to say the same.
+            # Divided, because XML is several times larger than the same rows as CSV.
             return max(len(data), sum(entry.file_size for entry in archive.infolist()) // 4)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return len(data)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from inventory.esa import cache_flags, tasks
+from inventory.esa import cache_flags, tasks, warming
 from inventory.esa.models import Post, Search
 from inventory.models import Item
 from mcp_endpoint.models import Job
@@ -69,11 +69,11 @@ def test_lately_counts_from_the_last_read(settings, tmp_path, monkeypatch):
 
     def is_wanted_after(hours):
         monkeypatch.setattr(time, "time", lambda: start + hours * 3600)
-        return bool(cache_flags.marked("read", [address]))
+        return bool(cache_flags.flagged("read", [address]))
 
-    cache_flags.note_read(address)
+    cache_flags.flag_read(address)
     assert is_wanted_after(hours=3)
-    cache_flags.note_read(address)
+    cache_flags.flag_read(address)
     assert is_wanted_after(hours=6)
     assert not is_wanted_after(hours=8)
 
@@ -114,7 +114,7 @@ def test_a_round_ends_when_esa_is_down(link, esa):
 def test_a_post_that_failed_in_an_outage_is_warmed_again_sooner_than_a_broken_link(
     link, esa, monkeypatch
 ):
-    monkeypatch.setattr(warm, "SKIP_FAILED_SECONDS", 0)
+    monkeypatch.setattr(warming, "SKIP_FAILED_SECONDS", 0)
     link(1)
     link(2)
     esa.script += [Reply(404), Reply(500)]

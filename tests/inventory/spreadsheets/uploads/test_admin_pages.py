@@ -172,7 +172,7 @@ def test_an_upload_that_no_worker_takes_says_so(staff, no_worker):
 @pytest.mark.parametrize(("tries", "status"), [(1, "previewed"), (2, "refused")])
 def test_a_run_that_fell_silent_is_tried_once_more(staff, no_worker, tries, status):
     page = upload(staff)
-    Upload.objects.update(started_at=timezone.now() - steps.SILENT_FOR, tries=tries)
+    Upload.objects.update(started_at=timezone.now() - steps.HEARTBEAT_TIMEOUT, tries=tries)
 
     staff.get(address(page))
     tasks.run_upload(page.context["upload"].pk)
