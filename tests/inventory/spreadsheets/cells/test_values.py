@@ -6,8 +6,7 @@ from decimal import Decimal
 import pytest
 
 from inventory.models import Balance, Item
-
-from .helpers import export, load, problem, problems, stock
+from tests.inventory.spreadsheets.helpers import export, load, problem, problems, stock
 
 pytestmark = pytest.mark.django_db
 

@@ -7,8 +7,15 @@ from django.test.utils import CaptureQueriesContext
 from inventory import ledger
 from inventory.models import Balance, Change, Item, Location
 from inventory.spreadsheets import files
-
-from .helpers import ACTOR, everything, load, move, problem, problems, stock
+from tests.inventory.spreadsheets.helpers import (
+    ACTOR,
+    everything,
+    load,
+    move,
+    problem,
+    problems,
+    stock,
+)
 
 pytestmark = pytest.mark.django_db
 SHOP = """sku,name,location,quantity,lot,expires_on,barcode,aliases,unit_cost

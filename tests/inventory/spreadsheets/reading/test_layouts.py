@@ -4,8 +4,7 @@ import pytest
 
 from inventory.models import Item
 from inventory.spreadsheets.reading import delimited, table
-
-from .helpers import load, problem, problems, stock
+from tests.inventory.spreadsheets.helpers import load, problem, problems, stock
 
 pytestmark = pytest.mark.django_db
 HEADER, FIRST, SECOND = "sku,name,location,quantity", "B-1,Bolt,A-3,12", "N-2,Nut,A-3,5"

@@ -7,8 +7,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from inventory.models import Balance, Item
 from inventory.spreadsheets.reading import workbook as _workbook
-
-from .helpers import load, problem, stock, with_sheet_xml, workbook
+from tests.inventory.spreadsheets.helpers import load, problem, stock, with_sheet_xml, workbook
 
 pytestmark = pytest.mark.django_db
 HEADER = ["sku", "name", "location", "quantity"]

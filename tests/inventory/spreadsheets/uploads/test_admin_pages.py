@@ -9,8 +9,7 @@ from inventory.spreadsheets import tasks
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.uploads import forms, steps
 from tests.inventory.admin.pages import signed_in, url
-
-from .helpers import load, move, stock
+from tests.inventory.spreadsheets.helpers import load, move, stock
 
 COUNT = "Item Code,Name,Location,Qty,Price\nBOLT,Bolt,A-3,47,9\nNUT,Nut,A-3,5,2\n"
 BEFORE = {("BOLT", "A-3"): 50}
