@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 
 from django.conf import settings
 from django.core.asgi import get_asgi_application
@@ -9,3 +10,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 settings.DATABASES["default"]["CONN_MAX_AGE"] = 0
 
 application = get_asgi_application()
+
+# Load the MCP SDK at start, so that the first call does not wait for it.
+import_module("mcp_endpoint.transports.http.messages")

@@ -16,6 +16,7 @@ def esa_env(esa):
         "ESA_WEBHOOK_SECRET": WEBHOOK_SECRET,
         # A hang lasts until it is released, however slow the machine.
         "ESA_TIMEOUT": "300",
+        "MCP_JOB_LEASE_SECONDS": "3",
         "MCP_RATE_LIMIT": "1000000/min",
     }
 

@@ -14,6 +14,12 @@ def _rate(value: str) -> str | None:
     return value
 
 
+def _seconds(value: str) -> int:
+    if int(value) < 1:
+        raise ValueError(value)
+    return int(value)
+
+
 def _origins(value: str) -> list[str]:
     return [origin(each) for each in value.replace(",", " ").split()]
 
@@ -32,4 +38,5 @@ MCP_ENDPOINT: dict[str, Any] = {
     ),
     "RATE_LIMIT_STORE": REDIS_URL or DATA_DIR / "rate-counters.sqlite3",
     "MAX_WAITERS": 64,
+    "JOB_LEASE_SECONDS": read("MCP_JOB_LEASE_SECONDS", "9", _seconds, "seconds, 1 or more"),
 }

@@ -23,7 +23,7 @@ _WARN_EVERY_SECONDS = 30
 
 
 class _Buffer:
-    """Its writer lives only while rows wait, and is no daemon: a clean exit waits for it."""
+    """A thread writes the rows while any wait. It is not a daemon, so a clean exit waits for it."""
 
     def __init__(self) -> None:
         self._rows: deque[AuditEntry] = deque()
@@ -73,7 +73,7 @@ class _Buffer:
             except (OperationalError, InterfaceError):
                 raise
             except Exception as error:
-                # Waiting would not help. One at a time, so that a bad row holds up no other.
+                # A row is bad. Insert them one at a time, so that only that row is lost.
                 if len(batch) > 1:
                     size = 1
                     continue
@@ -84,7 +84,7 @@ class _Buffer:
 
 
 def _pause(seconds: float) -> bool:
-    """True, and early, if the process is exiting."""
+    """Sleep. Returns True, without sleeping to the end, if the process is exiting."""
     until = time.monotonic() + seconds
     while threading.main_thread().is_alive():
         if (left := until - time.monotonic()) <= 0:
@@ -98,7 +98,7 @@ def _insert(batch: list[AuditEntry]) -> None:
         with connection.cursor() as cursor:
             cursor.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MILLISECONDS}")
     for entry in batch:
-        # An attempt that failed at its commit left ids, which other rows may have by now.
+        # Clear the id from an attempt that failed to commit: another row may have taken it.
         entry.pk = None
     AuditEntry.objects.bulk_create(batch)
 

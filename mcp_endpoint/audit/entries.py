@@ -1,4 +1,4 @@
-"""Audit rows. A write's commits with it; the rest are written in batches, off the request."""
+"""Builds audit rows. That of a write commits with the write; the rest are written in batches."""
 
 import re
 import time
@@ -18,7 +18,7 @@ _SENSITIVE_NAME = re.compile(
 _LABEL_BYTES, _ARGUMENTS_BYTES, _CHANGE_BYTES = 255, 8_000, 32_000
 
 
-def entry_for(call: Call, change: Any = None) -> AuditEntry:
+def entry_for(call: Call, outcome: Outcome, change: Any = None) -> AuditEntry:
     caller, error = call.caller, call.error
     arguments = call.params.get("arguments")
     return AuditEntry(
@@ -34,7 +34,7 @@ def entry_for(call: Call, change: Any = None) -> AuditEntry:
         method=call.method,
         name=_stored(call.target, _LABEL_BYTES),
         arguments=_stored(to_json(_redacted(arguments)), _ARGUMENTS_BYTES) if arguments else "",
-        outcome=call.outcome or Outcome.CANCELLED,
+        outcome=outcome,
         message=_stored(error.message, 1000) if error else "",
         reference=error.reference if error else "",
         duration_ms=round((time.monotonic() - call.started) * 1000),
@@ -42,11 +42,16 @@ def entry_for(call: Call, change: Any = None) -> AuditEntry:
     )
 
 
+def record_applied(call: Call, change: Any) -> None:
+    """Call it in the write's transaction, so that no change is ever without its entry."""
+    entry_for(call, Outcome.APPLIED, change).save()
+
+
 def record(call: Call) -> None:
-    if call.audited:
+    if not call.needs_audit:
         return
-    call.audited = True
-    entry = entry_for(call)
+    call.needs_audit = False
+    entry = entry_for(call, call.outcome)
     # Only a test runs the endpoint inside a transaction, and another thread could not see it.
     if options().AUDIT_FLUSH_SECONDS and not connection.in_atomic_block:
         buffer.add(entry)
@@ -68,5 +73,5 @@ def _redacted(value: Any, depth: int = 0) -> Any:
         }
     if isinstance(value, list):
         return [_redacted(each, depth + 1) for each in value]
-    # Before JSON escapes a secret's quotes or backslashes, and hides it from the search.
+    # Secrets are removed here: once JSON has escaped their quotes, they would no longer match.
     return clean_text(value) if isinstance(value, str) else value

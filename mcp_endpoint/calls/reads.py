@@ -45,7 +45,6 @@ def read(call: Call, declaration: Declaration, given: Mapping[str, Any]) -> Resu
                 return Accepted(reply.response, reply)
             result = result_of(declaration, reply)
             if result.fits:
-                call.outcome = Outcome.OK
                 return result
             rows = len(as_object(reply.data).get("results", ()))
             if not signature.page_size or rows < 2 or rows == rows_before:
@@ -53,6 +52,11 @@ def read(call: Call, declaration: Declaration, given: Mapping[str, Any]) -> Resu
             share = options().RESULT_BUDGET_BYTES / result.size
             arguments = {**arguments, signature.page_size: max(1, int(rows * share * 0.9))}
             rows_before = rows
+
+
+def pending_result(declaration: Declaration, accepted: Accepted) -> Result:
+    """A 202 that names no job to wait for is passed on as it is."""
+    return replace(result_of(declaration, accepted.reply), outcome=Outcome.PENDING)
 
 
 def result_of(declaration: Declaration, reply: Reply) -> Result:

@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mcp_endpoint.calls.reads import Accepted, read, result_of
+from mcp_endpoint.calls.reads import Accepted, pending_result, read
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.context import after_waiting_for
 from mcp_endpoint.jobs.response import Pending
-from mcp_endpoint.jobs.runners import Runner, in_thread
+from mcp_endpoint.jobs.runners import Runner
+from mcp_endpoint.jobs.worker import in_thread
 from mcp_endpoint.models import Job, Outcome
 from mcp_endpoint.registry.declarations import Declaration
 
-# A view may need one job after another, but one that never uses a job's work must end too.
+# A view may need several jobs in a row. The cap stops one that asks for jobs for ever.
 MAX_ROUNDS = 5
 
 
@@ -45,5 +46,4 @@ def ask_again(
         return answer
     if isinstance(answer.response, Pending):
         return answer.response
-    call.outcome = Outcome.PENDING
-    return result_of(declaration, answer.reply)
+    return pending_result(declaration, answer)

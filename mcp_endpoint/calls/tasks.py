@@ -1,6 +1,10 @@
-"""Durable tasks. None holds a credential: its owner's `tasks/get` is what completes it."""
+"""Slow calls stored as MCP tasks.
+
+A task stores no credential. Its view runs again inside the owner's `tasks/get`, as that caller.
+"""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django.utils import timezone
@@ -22,9 +26,17 @@ from mcp_endpoint.registry.endpoint import registry
 POLL_MILLISECONDS = 1000
 
 
+@dataclass(frozen=True)
+class NewTask:
+    """The answer of a call that became a task."""
+
+    wire: dict[str, Any]
+    outcome: Outcome = Outcome.PENDING
+
+
 def create(
     call: Call, tool: Declaration, arguments: Mapping[str, Any], job: Job, rounds: int
-) -> dict[str, Any]:
+) -> NewTask:
     task = Task.objects.create(
         user=call.caller.user,
         client_id=call.caller.client_id,
@@ -33,12 +45,11 @@ def create(
         job=job,
         rounds=rounds,
     )
-    call.outcome = Outcome.PENDING
-    return {"resultType": "task", **_describe(task)}
+    return NewTask({"resultType": "task", **_describe(task)})
 
 
 def find(call: Call, task_id: str) -> Task:
-    """Another's task looks like one that does not exist."""
+    """Another user's or client's task gets the same error as one that does not exist."""
     own = Task.objects.filter(
         user=call.caller.user,
         client_id=call.caller.client_id,

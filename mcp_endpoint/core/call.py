@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -40,10 +40,17 @@ class Caller:
         return not isinstance(granted, str) or scope_allows(granted.split(), scope)
 
 
+class Ending(Protocol):
+    """What a call ends with: a result, a question, a task or an error."""
+
+    @property
+    def outcome(self) -> Outcome: ...
+
+
 class Call:
     """What a view can learn of the MCP call that it is serving, from `current_call`.
 
-    `client_name`, `host_name`, `transport` and `result_budget` are public; the rest is not.
+    `client_id`, `client_name`, `host_name`, `transport` and `result_budget` are public.
     """
 
     def __init__(self, caller: Caller, method: str, params: Mapping[str, Any]) -> None:
@@ -53,9 +60,14 @@ class Call:
         self.host_name = _host_name(params) or caller.request.META.get("HTTP_USER_AGENT", "")
         self.at = timezone.now()
         self.started = time.monotonic()
-        self.outcome: Outcome | None = None
-        self.error: CallError | None = None
-        self.audited = method not in AUDITED_METHODS
+        #: True until the call has its audit entry, and always False for methods that get none.
+        self.needs_audit = method in AUDITED_METHODS
+        self._ending: Ending | None = None
+
+    @property
+    def client_id(self) -> str:
+        """The OAuth client's or personal token's id. With the user, it names the connection."""
+        return self.caller.client_id
 
     @property
     def client_name(self) -> str:
@@ -74,8 +86,23 @@ class Call:
     def target(self) -> str:
         return str(self.params.get("uri" if self.method == "resources/read" else "name", ""))
 
-    def fail(self, error: CallError) -> None:
-        self.outcome, self.error = error.outcome, error
+    def finish(self, ending: Ending) -> None:
+        """Note how the call ended. Later endings are ignored: they only restate the first."""
+        if self._ending is None:
+            self._ending = ending
+
+    @property
+    def is_finished(self) -> bool:
+        return self._ending is not None
+
+    @property
+    def outcome(self) -> Outcome:
+        """A call that never finished was cancelled, or its client left."""
+        return Outcome.CANCELLED if self._ending is None else self._ending.outcome
+
+    @property
+    def error(self) -> CallError | None:
+        return self._ending if isinstance(self._ending, CallError) else None
 
 
 def current_call(request: Any) -> Call | None:

@@ -8,6 +8,7 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import clean_data, clean_text, map_strings, shorten
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.core.text import OUTSIDE_NOTICE, fenced, one_line, render
+from mcp_endpoint.models import Outcome
 
 TextForm = Callable[[Any], str]
 
@@ -21,6 +22,8 @@ class Result:
     is_error: bool = False
     #: The SDK's content blocks, where a function returned images, audio or resources.
     blocks: list[Any] = field(default_factory=list)
+    #: What the audit log says of a call that ends with this result.
+    outcome: Outcome = Outcome.OK
 
     @property
     def fits(self) -> bool:

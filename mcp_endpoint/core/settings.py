@@ -45,6 +45,8 @@ class Options:
     MAX_WAITERS: int = 8
     MAX_WAIT_SECONDS: float = 20
     JOB_RUNNER: str | None = None
+    JOB_LEASE_SECONDS: float = 9
+    JOB_RESEND_SECONDS: float = 2
 
     CONFIRMATION_SECONDS: float = 600
     REPLAY_SECONDS: float = 24 * 3600

@@ -1,9 +1,10 @@
 """The only module of the job system that needs Celery."""
 
 from celery import shared_task
+from django.db import transaction
 
 from mcp_endpoint.jobs import queue, worker
-from mcp_endpoint.jobs.runners import RunnerUnreachable, on_celery
+from mcp_endpoint.jobs.runners import RunnerUnreachable
 
 BROKER_TIMEOUT = 2
 
@@ -16,6 +17,13 @@ def run_job(job_id: int, attempts: int) -> None:
 @shared_task(name="mcp_endpoint.jobs.revive", ignore_result=True)
 def revive_jobs() -> None:
     queue.revive_overdue_jobs()
+
+
+def on_celery(job_id: int, attempts: int, delay: float) -> None:
+    # After a commit there is no caller left to tell of a failure, so it is only logged.
+    # The job is sent again when it is overdue.
+    later = transaction.get_connection().in_atomic_block
+    transaction.on_commit(lambda: publish(job_id, attempts, delay), robust=later)
 
 
 def publish(job_id: int, attempts: int, delay: float) -> None:

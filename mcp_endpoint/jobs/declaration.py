@@ -51,6 +51,15 @@ class Work:
         spelled = json.dumps([self.function.name, self.arguments], sort_keys=True)
         return hashlib.sha256(spelled.encode()).hexdigest()
 
+    @property
+    def job_fields(self) -> dict[str, Any]:
+        return {
+            "name": self.function.name,
+            "arguments": self.arguments,
+            "description": self.function.description,
+            "max_attempts": self.function.attempts,
+        }
+
     def start(self) -> None:
         """Queue it with nobody waiting. This writes, so a read view returns `Pending` instead."""
         queue.start(self)

@@ -5,20 +5,17 @@ Every change of state is one conditional UPDATE, so any number of processes may 
 
 import logging
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from mcp_endpoint.core.settings import options
 from mcp_endpoint.jobs.runners import Runner, RunnerUnreachable, default_runner
 from mcp_endpoint.models import Job
 
-if TYPE_CHECKING:
-    from mcp_endpoint.jobs.declaration import Work
-
 logger = logging.getLogger("mcp_endpoint.jobs")
 
-RESEND_SECONDS = 2
 RESEND_SECONDS_WHEN_BUSY = 10
 MAX_UNANSWERED_MESSAGES = 4
 MAX_TIME_IN_QUEUE = timedelta(minutes=10)
@@ -37,6 +34,16 @@ TOO_BUSY = "The background workers are too busy. Try again later."
 WORKER_LOST = "The job was cut off or ran out of time on every attempt. Try again later."
 
 
+class Queueable(Protocol):
+    """What the queue needs to know of `Work`."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def job_fields(self) -> dict[str, Any]: ...
+
+
 def in_seconds(seconds: float) -> datetime:
     return timezone.now() + timedelta(seconds=seconds)
 
@@ -49,17 +56,14 @@ def active_jobs() -> QuerySet[Job]:
     return Job.objects.filter(finished_at=None)
 
 
-def start(work: "Work", runner: Runner | None = None) -> Job:
+def start(work: Queueable, runner: Runner | None = None) -> Job:
     """Join the job that is doing this work, or queue a new one."""
     job, created = Job.objects.get_or_create(
         active_key=work.key,
         defaults={
             "key": work.key,
-            "name": work.function.name,
-            "arguments": work.arguments,
-            "description": work.function.description,
-            "max_attempts": work.function.attempts,
-            "overdue_at": in_seconds(RESEND_SECONDS),
+            **work.job_fields,
+            "overdue_at": in_seconds(options().JOB_RESEND_SECONDS),
             "unanswered_messages": 1,
         },
     )
@@ -69,7 +73,7 @@ def start(work: "Work", runner: Runner | None = None) -> Job:
 
 
 def check(job_id: int, runner: Runner | None = None) -> Job:
-    """The job as it is now. Whoever looks at an overdue job revives it, so none depends on beat."""
+    """Read the job, and revive it if it is overdue. So jobs recover even without Celery beat."""
     job = Job.objects.get(pk=job_id)
     if job.is_overdue:
         _revive(job, runner)
@@ -110,7 +114,7 @@ def queue_again(job: Job, runner: Runner | None, delay: float = 0, **changes: An
         job,
         status=Job.Status.QUEUED,
         not_before=in_seconds(delay),
-        overdue_at=in_seconds(delay + RESEND_SECONDS),
+        overdue_at=in_seconds(delay + options().JOB_RESEND_SECONDS),
         unanswered_messages=1,
         **changes,
     ):
@@ -134,7 +138,7 @@ def _revive(job: Job, runner: Runner | None) -> None:
         logger.error("No worker picked up job %s (%s).", job.pk, job.name)
         fail(job, NO_WORKER, 503)
     else:
-        _resend(job, runner, RESEND_SECONDS, unanswered=job.unanswered_messages + 1)
+        _resend(job, runner, options().JOB_RESEND_SECONDS, unanswered=job.unanswered_messages + 1)
 
 
 def _resend(job: Job, runner: Runner | None, patience: float, unanswered: int) -> None:

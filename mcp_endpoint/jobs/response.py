@@ -90,7 +90,10 @@ def _seconds_to_wait(job: Job) -> int:
 
 
 def _unreported_failure(work: Work) -> Job | None:
-    """Without this, each poll would start the work again and get 202 for ever."""
+    """The last run, if it failed and a polling client has not been told of that yet.
+
+    Otherwise each poll would start the work again, and get 202 for ever.
+    """
     job = Job.objects.filter(key=work.key).order_by("pk").last()
     if job is None or job.status != Job.Status.FAILED or job.finished_at is None:
         return None

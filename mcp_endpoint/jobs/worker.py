@@ -1,4 +1,4 @@
-"""Runs one attempt of a job, under a lease."""
+"""Runs one attempt of a job, under a lease. Also has the two runners that need no broker."""
 
 import json
 import random
@@ -13,6 +13,7 @@ from django.db import DatabaseError, connections, transaction
 from django.utils import timezone
 from rest_framework.utils.encoders import JSONEncoder
 
+from mcp_endpoint.core.settings import options
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.declaration import JobFunction, find_job
 from mcp_endpoint.jobs.errors import JobFailed, RetryJob
@@ -20,7 +21,6 @@ from mcp_endpoint.jobs.queue import in_seconds, logger
 from mcp_endpoint.jobs.runners import Runner
 from mcp_endpoint.models import Job
 
-LEASE_SECONDS = 9
 FIRST_BACK_OFF_SECONDS = 0.5
 
 
@@ -40,6 +40,24 @@ def run(job_id: int, attempts: int, runner: Runner) -> None:
             _wake_those_held_back(function, runner)
 
 
+def in_thread(job_id: int, attempts: int, delay: float) -> None:
+    timer = threading.Timer(delay, _run_and_disconnect, (job_id, attempts))
+    timer.daemon = True
+    transaction.on_commit(timer.start)
+
+
+def _run_and_disconnect(job_id: int, attempts: int) -> None:
+    try:
+        run(job_id, attempts, in_thread)
+    finally:
+        connections.close_all()
+
+
+def inline(job_id: int, attempts: int, delay: float) -> None:
+    """For tests: at once, inside the test's transaction, with no back-off."""
+    run(job_id, attempts, inline)
+
+
 def _claim(job: Job, function: JobFunction[...]) -> bool:
     with transaction.atomic():
         if function.at_once:
@@ -52,7 +70,7 @@ def _claim(job: Job, function: JobFunction[...]) -> bool:
             job,
             status=Job.Status.RUNNING,
             attempts=job.attempts + 1,
-            overdue_at=in_seconds(min(LEASE_SECONDS, function.timeout)),
+            overdue_at=in_seconds(min(options().JOB_LEASE_SECONDS, function.timeout)),
         )
 
 
@@ -95,15 +113,16 @@ def _wake_those_held_back(function: JobFunction[...], runner: Runner) -> None:
 
 @contextmanager
 def _renewing_lease(job: Job, timeout: float) -> Iterator[None]:
-    """A short lease that is renewed shows a killed worker soon, however long the job may take."""
+    """Renew a short lease while the job runs, so that a killed worker is noticed in seconds."""
+    lease = options().JOB_LEASE_SECONDS
     ended = threading.Event()
     deadline = time.monotonic() + timeout
     mine = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempts=job.attempts)
 
     def renew() -> None:
-        while not ended.wait(LEASE_SECONDS / 3) and (left := deadline - time.monotonic()) > 0:
+        while not ended.wait(lease / 3) and (left := deadline - time.monotonic()) > 0:
             try:
-                mine.update(overdue_at=in_seconds(min(LEASE_SECONDS, left)))
+                mine.update(overdue_at=in_seconds(min(lease, left)))
             except DatabaseError as error:
                 logger.warning("Could not renew the lease of job %s: %s", job.pk, error)
             finally:

@@ -1,6 +1,6 @@
 """The cap on calls that one process serves at once.
 
-Writes have places of their own: they can all be stuck behind one lock, and reads must go on.
+Writes have slots of their own, so that reads go on while every write waits for one lock.
 """
 
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from mcp_endpoint.models import Outcome
 
 
 @cache
-def _places(count: int, writes: bool) -> BoundedSemaphore:
+def _slots(count: int, writes: bool) -> BoundedSemaphore:
     return BoundedSemaphore(count)
 
 
 class ConcurrencySlot:
-    """One request's claim on the cap. It is taken before any query, so that the pool suffices."""
+    """One request's claim on the cap. Take it before any query, or the pool can run out."""
 
     def __init__(self, *, writes: bool = False) -> None:
         self._writes = writes
@@ -34,13 +34,13 @@ class ConcurrencySlot:
 
     def try_to_take(self, seconds: float) -> bool:
         count = options().MAX_WRITES_IN_FLIGHT if self._writes else options().MAX_IN_FLIGHT
-        places = _places(count, self._writes)
-        if places.acquire(timeout=seconds):
-            self._held = places
+        slots = _slots(count, self._writes)
+        if slots.acquire(timeout=seconds):
+            self._held = slots
         return self._held is not None
 
-    def join_writers(self) -> None:
-        """Swap this place for a writer's, once the call is known to write."""
+    def switch_to_write(self) -> None:
+        """Swap this read slot for a write slot, once the call is known to write."""
         if self._writes:
             return
         self._writes = True
@@ -55,7 +55,7 @@ class ConcurrencySlot:
             held.release()
 
     def release(self) -> None:
-        """Give back the place and the database connection, before waiting for something else."""
+        """Give back the slot and the database connection, before waiting for something else."""
         for connection in connections.all(initialized_only=True):
             # SQLite has no connections to run out of, and opening one costs more than a call.
             if not connection.in_atomic_block and connection.vendor != "sqlite":
@@ -65,7 +65,7 @@ class ConcurrencySlot:
 
 @contextmanager
 def in_flight(*, writes: bool) -> Iterator[bool]:
-    """Hold a place under the endpoint's cap, for a request of your own. False if none came free."""
+    """Hold a slot under the endpoint's cap, for a request of your own. False if none came free."""
     slot = ConcurrencySlot(writes=writes)
     try:
         yield slot.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)

@@ -1,6 +1,6 @@
-"""Links the SDK's asynchronous handlers to the call that they serve."""
+"""Gives the SDK's asynchronous handlers their call, and a way to run Django code."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,12 +8,13 @@ from mcp.server.context import ServerRequestContext
 from mcp_types import ClientCapabilities
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from mcp_endpoint.core.call import Call
-from mcp_endpoint.core.errors import from_exception
+from mcp_endpoint.core.call import Call, Ending
+from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.protocol.loop import outside_loop
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Ending)
 Context = ServerRequestContext[Any, Any]
 
 
@@ -34,13 +35,23 @@ class CallContext:
 
         return await outside_loop(attempt)
 
+    async def finish_with(self, answering: Awaitable[E]) -> E:
+        """Await a handler's answer. That answer, or its error, is the call's outcome."""
+        try:
+            answer = await answering
+        except CallError as error:
+            self.call.finish(error)
+            raise
+        self.call.finish(answer)
+        return answer
+
     async def release(self) -> None:
-        """Call before sleeping: frees the database connection and the place in the cap."""
+        """Call before sleeping: frees the database connection and the concurrency slot."""
         await outside_loop(self.slot.release)
 
 
 def call_context(ctx: Context) -> CallContext:
-    return ctx.request.state.link if ctx.request else ctx.lifespan_context
+    return ctx.request.state.call_context if ctx.request else ctx.lifespan_context
 
 
 def modern_capabilities(ctx: Context) -> ClientCapabilities | None:

@@ -10,6 +10,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mcp_endpoint.calls.reads import Accepted, complete, read
+from mcp_endpoint.calls.tasks import NewTask
 from mcp_endpoint.calls.writes import Question, Write
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result, failure, tool_result
@@ -34,12 +35,8 @@ async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
     if tool is None:
         _refuse(ctx, CallError(f"Unknown tool {params.name[:100]!r}. tools/list has the names."))
     try:
-        if tool.operation.writes:
-            answer: Any = await call_context(ctx).run(_write, ctx, tool, params)
-        else:
-            answer = await _read(ctx, tool, params.arguments or {})
+        answer = await call_context(ctx).finish_with(_run_tool(ctx, tool, params))
     except CallError as error:
-        call_context(ctx).call.fail(error)
         answer = failure(error)
     if isinstance(answer, Question):
         form = {"mode": "form", "message": answer.text, "requestedSchema": _APPROVAL_FORM}
@@ -48,7 +45,15 @@ async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
             "inputRequests": {_QUESTION: {"method": "elicitation/create", "params": form}},
             "requestState": answer.code,
         }
-    return tool_result(answer) if isinstance(answer, Result) else answer
+    return tool_result(answer) if isinstance(answer, Result) else answer.wire
+
+
+async def _run_tool(
+    ctx: Context, tool: Tool, params: types.CallToolRequestParams
+) -> Result | Question | NewTask:
+    if tool.operation.writes:
+        return await call_context(ctx).run(_write, ctx, tool, params)
+    return await _read(ctx, tool, params.arguments or {})
 
 
 def _write(ctx: Context, tool: Tool, params: types.CallToolRequestParams) -> Result | Question:
@@ -65,24 +70,22 @@ def _write(ctx: Context, tool: Tool, params: types.CallToolRequestParams) -> Res
 
 
 async def _read(ctx: Context, declaration: Declaration, arguments: Mapping[str, Any]) -> Any:
-    link = call_context(ctx)
-    answer = await link.run(read, link.call, declaration, arguments)
+    context = call_context(ctx)
+    answer = await context.run(read, context.call, declaration, arguments)
     if isinstance(answer, Accepted):
         return await slow.resolve_pending(ctx, declaration, arguments, answer)
     return answer
 
 
 async def read_resource(ctx: Context, params: types.ReadResourceRequestParams) -> Any:
-    uri = params.uri
+    uri, context = params.uri, call_context(ctx)
     try:
         if app := registry.apps.get(uri):
-            content = {
-                "mimeType": APP_MIME_TYPE,
-                "text": await call_context(ctx).run(_html, ctx, app),
-            }
+            result = await context.finish_with(context.run(_html, ctx, app))
+            content = {"mimeType": APP_MIME_TYPE, "text": result.text}
         elif found := registry.resource_at(uri):
             resource, arguments = found
-            result = await _read(ctx, resource, arguments)
+            result = await context.finish_with(_read(ctx, resource, arguments))
             content = {"mimeType": resource.mime_type, **_content(result, resource.mime_type)}
         else:
             raise CallError("There is no such resource. resources/list has the URIs.", status=404)
@@ -94,12 +97,10 @@ async def read_resource(ctx: Context, params: types.ReadResourceRequestParams) -
     return types.ReadResourceResult.model_validate({"contents": [{"uri": uri, **content}]})
 
 
-def _html(ctx: Context, app: App) -> str:
-    call = call_context(ctx).call
-    if not is_offered(call, app):
+def _html(ctx: Context, app: App) -> Result:
+    if not is_offered(call_context(ctx).call, app):
         raise CallError("You may use none of the tools that this view shows.", Outcome.REFUSED)
-    call.outcome = Outcome.OK
-    return app.html
+    return Result(app.html)
 
 
 def _content(result: Result, mime_type: str) -> dict[str, str]:
@@ -112,7 +113,7 @@ async def get_prompt(ctx: Context, params: types.GetPromptRequestParams) -> Any:
     try:
         if (prompt := registry.prompts.get(params.name)) is None:
             raise CallError(f"Unknown prompt {params.name[:100]!r}. prompts/list has the names.")
-        result = await _read(ctx, prompt, params.arguments or {})
+        result = await call_context(ctx).finish_with(_read(ctx, prompt, params.arguments or {}))
     except CallError as error:
         _refuse(ctx, error)
     messages = result.blocks or [
@@ -131,12 +132,12 @@ async def complete_argument(ctx: Context, params: types.CompleteRequestParams) -
         _refuse(ctx, CallError("There is no such prompt or resource template."))
     values = []
     if completion := owner.complete.get(params.argument.name):
-        link = call_context(ctx)
-        values = await link.run(complete, link.call, owner, completion, params.argument.value)
+        context = call_context(ctx)
+        values = await context.run(complete, context.call, owner, completion, params.argument.value)
     return types.CompleteResult(completion=types.Completion(values=values))
 
 
 def _refuse(ctx: Context, error: CallError, code: int | None = None, data: Any = None) -> NoReturn:
-    call_context(ctx).call.fail(error)
+    call_context(ctx).call.finish(error)
     usual = types.INTERNAL_ERROR if error.status >= 500 else types.INVALID_PARAMS
     raise MCPError(code=code or usual, message=failure(error).text, data=data) from None

@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 class _Selector(selectors.DefaultSelector):
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        # A call takes dozens of turns, and each poll would hand the GIL to another thread. The
-        # loop has no sockets: a poll can only find a wake-up, and a busy loop needs none.
+        # Skip the poll while callbacks are ready. The loop has no sockets, so the poll would find
+        # nothing, and each of a call's dozens of polls would hand the GIL to another thread.
         return [] if timeout == 0 else super().select(timeout)
 
 

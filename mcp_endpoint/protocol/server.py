@@ -72,7 +72,7 @@ def build_server(chosen: Options) -> Server[Any]:
         server.extensions[APPS_EXTENSION] = {}
     sealing = RequestStateSecurity(
         keys=[_key(secret) for secret in dict.fromkeys(_secret_keys())],
-        # As long as a replay: the stored confirmation has its own, shorter expiry.
+        # Long enough for a replay. The stored confirmation decides when a code has expired.
         ttl=chosen.CONFIRMATION_SECONDS + chosen.REPLAY_SECONDS,
         bind_principal=_principal,
     )
@@ -88,9 +88,9 @@ def _lister(
     result: type[BaseModel], key: str, declarations: Iterable[Any], describe: Callable[[Any], Any]
 ) -> Any:
     async def list_offered(ctx: Context, params: Any) -> BaseModel:
-        link = call_context(ctx)
-        offered = await link.run(
-            lambda: [describe(each) for each in declarations if is_offered(link.call, each)]
+        context = call_context(ctx)
+        offered = await context.run(
+            lambda: [describe(each) for each in declarations if is_offered(context.call, each)]
         )
         return result.model_validate({key: offered})
 
@@ -104,20 +104,17 @@ def _input_schema(name: str) -> dict[str, Any] | None:
 
 
 async def _note_failures(ctx: Context, call_next: CallNext) -> Any:
-    """Gives the audit log what the SDK refused by itself, and hides any trace."""
+    """Finishes a call that the SDK refused or that crashed. The client gets no traceback."""
     if ctx.request_id is None:
         return await call_next(ctx)
     call = call_context(ctx).call
     try:
         return await call_next(ctx)
     except (MCPError, ValidationError) as error:
-        if call.error is None:
-            call.fail(
-                CallError(error.message if isinstance(error, MCPError) else "Bad parameters.")
-            )
+        call.finish(CallError(error.message if isinstance(error, MCPError) else "Bad parameters."))
         raise
     except Exception as exception:
-        call.fail(failed := from_exception(exception))
+        call.finish(failed := from_exception(exception))
         raise MCPError(code=types.INTERNAL_ERROR, message=failed.message) from None
 
 

@@ -34,7 +34,7 @@ def refuse_to_wait(ctx: Context) -> NoReturn:
     )
     if is_declared(ctx) or ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         raise error
-    call_context(ctx).call.fail(error)
+    call_context(ctx).call.finish(error)
     raise _not_declared()
 
 
@@ -65,9 +65,9 @@ def _handler(action: Callable[..., Any]) -> Any:
             raise MCPError(code=types.METHOD_NOT_FOUND, message="Tasks need protocol 2026-07-28.")
         if not is_declared(ctx):
             raise _not_declared()
-        link = call_context(ctx)
+        context = call_context(ctx)
         try:
-            return await link.run(action, link.call, params.task_id) or {}
+            return await context.run(action, context.call, params.task_id) or {}
         except CallError as error:
             code = types.INTERNAL_ERROR if error.status >= 500 else types.INVALID_PARAMS
             raise MCPError(code=code, message=failure(error).text) from None

@@ -1,4 +1,4 @@
-"""Calls that wait for a job. They take turns at one query for all, so many cost what one does."""
+"""Calls that wait for a job. One query polls the jobs of all who wait in this process."""
 
 import threading
 import time
@@ -26,43 +26,44 @@ class _Waiter:
     job: Job
 
 
-class _WaitingRoom:
+class _Waiters:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._waiters: set[_Waiter] = set()
-        self._looked_at = 0.0
+        self._waiting: set[_Waiter] = set()
+        self._polled_at = 0.0
 
     @contextmanager
-    def seat(self, waiter: _Waiter) -> Iterator[bool]:
-        """False if the room is full."""
+    def join(self, waiter: _Waiter) -> Iterator[bool]:
+        """Yields False if MAX_WAITERS calls are waiting already."""
         with self._lock:
-            if seated := len(self._waiters) < options().MAX_WAITERS:
-                self._waiters.add(waiter)
+            if joined := len(self._waiting) < options().MAX_WAITERS:
+                self._waiting.add(waiter)
         try:
-            yield seated
+            yield joined
         finally:
             with self._lock:
-                self._waiters.discard(waiter)
+                self._waiting.discard(waiter)
 
-    def takes_turn(self, pause: float) -> bool:
+    def claim_poll(self, pause: float) -> bool:
+        """True for one waiter in every `pause` seconds. That one polls for all."""
         with self._lock:
-            if is_due := time.monotonic() - self._looked_at >= pause:
-                self._looked_at = time.monotonic()
+            if is_due := time.monotonic() - self._polled_at >= pause:
+                self._polled_at = time.monotonic()
         return is_due
 
-    def look(self, runner: Runner | None) -> None:
+    def poll(self, runner: Runner | None) -> None:
         with self._lock:
-            waiters = list(self._waiters)
+            waiters = list(self._waiting)
         jobs = Job.objects.in_bulk({waiter.job.pk for waiter in waiters})
         jobs |= {pk: queue.check(pk, runner) for pk, job in jobs.items() if job.is_overdue}
         with self._lock:
             for waiter in waiters:
-                # A slow look must not undo what a later one has seen.
+                # Keep a finished job: this query may be older than the one that saw it finish.
                 if not waiter.job.is_finished:
                     waiter.job = jobs[waiter.job.pk]
 
 
-_room = _WaitingRoom()
+_waiters = _Waiters()
 
 
 async def wait_for(
@@ -73,25 +74,25 @@ async def wait_for(
     give_up: Callable[[Job], bool] = lambda job: False,
 ) -> Job:
     """The job when it has ended, `limit` seconds after `began`, or at once if too many wait."""
-    link = call_context(ctx)
+    context = call_context(ctx)
     waiter = _Waiter(job)
     next_progress = 0.0
-    with _room.seat(waiter) as seated:
-        while seated and not waiter.job.is_finished and not give_up(waiter.job):
+    with _waiters.join(waiter) as joined:
+        while joined and not waiter.job.is_finished and not give_up(waiter.job):
             waited = time.monotonic() - began
             if waited >= limit:
                 break
-            await link.release()
+            await context.release()
             if waited >= next_progress:
                 await ctx.session.report_progress(waited, message=job.description)
                 next_progress = waited + PROGRESS_EVERY
             pause = min(max(waited / 10, SHORTEST_PAUSE), LONGEST_PAUSE)
             await anyio.sleep(min(pause, limit - waited))
-            if _room.takes_turn(pause):
+            if _waiters.claim_poll(pause):
                 try:
-                    await link.run(_room.look, runner_for(link.call))
+                    await context.run(_waiters.poll, runner_for(context.call))
                 except CallError as error:
-                    # With no place among the calls in flight, the next turn will do.
+                    # No concurrency slot was free. Skip this poll, and try at the next.
                     if error.outcome != Outcome.LIMITED:
                         raise
     return waiter.job

@@ -127,7 +127,7 @@ def _missing_references(declaration: Declaration, arguments: dict[str, Any]) -> 
         yield f"the app {declaration.app!r}"
     if isinstance(declaration, Prompt):
         yield from (f"the tool {n!r}" for n in declaration.requires if n not in registry.tools)
-    variables = declaration.templates[0].variable_names if isinstance(declaration, Resource) else []
+    variables = declaration.variables if isinstance(declaration, Resource) else []
     yield from (
         f"the argument {n!r}" for n in [*variables, *declaration.complete] if n not in arguments
     )

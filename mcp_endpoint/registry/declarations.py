@@ -1,13 +1,13 @@
 """What the registry holds: tools, resources, prompts and apps."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from django.core.exceptions import ImproperlyConfigured
-from mcp.shared.uri_template import UriTemplate
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.views import APIView
 
@@ -15,7 +15,11 @@ from mcp_endpoint.core.results import TextForm
 from mcp_endpoint.dispatch.functions import FunctionOperation
 from mcp_endpoint.dispatch.operation import Operation
 
+if TYPE_CHECKING:
+    from mcp.shared.uri_template import UriTemplate
+
 Preview = Literal["arguments", "rollback"]
+_PLAIN_VARIABLE = re.compile(r"\{(\w+)\}", re.ASCII)
 
 
 def operation_for(
@@ -82,10 +86,20 @@ class Resource(Declaration):
 
     @property
     def is_template(self) -> bool:
-        return UriTemplate.is_template(self.uri)
+        return "{" in self.uri
+
+    @property
+    def variables(self) -> list[str]:
+        # Every command checks these, so only an unusual template is worth importing the SDK for.
+        if re.search("[{}]", _PLAIN_VARIABLE.sub("", self.uri)):
+            return list(self.templates[0].variable_names)
+        return _PLAIN_VARIABLE.findall(self.uri)
 
     @cached_property
-    def templates(self) -> list[UriTemplate]:
+    def templates(self) -> list["UriTemplate"]:
+        # Imported here, because the SDK is slow to import and most commands do not need it.
+        from mcp.shared.uri_template import UriTemplate
+
         # Hosts often leave a "/" in the last value unescaped; `{+name}` matches that too.
         head, brace, tail = self.uri.rpartition("{")
         lenient = [f"{head}{{+{tail}"] if brace and tail[:-1].isidentifier() else []

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from mcp.server.apps import APP_MIME_TYPE
-
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt, Resource, Tool
 from mcp_endpoint.schema.json_schema import Schema, single_typed
 
@@ -68,6 +66,8 @@ def describe_tool(tool: Tool) -> dict[str, Any]:
 
 def describe_resource(resource: Resource | App) -> dict[str, Any]:
     if isinstance(resource, App):
+        from mcp.server.apps import APP_MIME_TYPE  # Here, because the SDK is slow to import.
+
         return _labels(resource) | {"uri": resource.uri, "mimeType": APP_MIME_TYPE}
     key = "uriTemplate" if resource.is_template else "uri"
     return _labels(resource) | {key: resource.uri, "mimeType": resource.mime_type}

@@ -41,7 +41,7 @@ class _LocalToken:
 
 
 class _UnlimitedSlot(ConcurrencySlot):
-    """Calls run one at a time here, so waiting for a place could only block the one thread."""
+    """Calls run one at a time here, so waiting for a slot could only block the one thread."""
 
     def take(self) -> None:
         pass
@@ -54,7 +54,7 @@ class StdioServer:
 
     def run(self) -> None:
         pipes = Pipes()
-        # An orderly end: the running call finishes, and every call gets its audit row.
+        # Stop as if the host had hung up: the running call finishes, and all calls are audited.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: pipes.hang_up())
         loop = Loop()
@@ -96,7 +96,7 @@ class StdioServer:
             if call.method in AUDITED_METHODS:
                 count_call(user)
         except Exception as exception:
-            call.fail(error := from_exception(exception))
+            call.finish(error := from_exception(exception))
             raise MCPError(code=INVALID_REQUEST, message=error.message) from None
 
     def _caller(self, user: Any) -> Caller:

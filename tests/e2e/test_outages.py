@@ -38,6 +38,7 @@ def esa():
 def cluster(tmp_path_factory, postgresql, redis, esa):
     env = {"DATABASE_URL": postgresql.url, "REDIS_URL": redis.url, **NO_RATE_LIMIT}
     env |= {"ESA_API_URL": esa.url, "ESA_API_TOKEN": TOKEN, "SECRET_KEY": "shared-" + "k" * 50}
+    env["MCP_JOB_LEASE_SECONDS"] = "3"
     with Product(tmp_path_factory.mktemp("cluster"), env=env) as product:
         warehouse = Warehouse(product)
 

@@ -33,24 +33,24 @@ class _Engine:
             for stream in (False, True)
         }
         self._running = False
-        self._keeper = self.loop.start(self._keep_running())
-        self.loop.drive(lambda: self._running or self._keeper.done())
+        self._managers_task = self.loop.start(self._run_managers())
+        self.loop.drive(lambda: self._running or self._managers_task.done())
 
-    async def _keep_running(self) -> None:
+    async def _run_managers(self) -> None:
         async with self.managers[False].run(), self.managers[True].run():
             self._running = True
             self.loop.stop()
             await self.loop.create_future()
 
     def reset(self) -> bool:
-        """End what an exchange left, so that none of it runs during another's. True if reusable."""
+        """End the tasks left by the last exchange. Returns whether the engine can be used again."""
         for _ in range(_TURNS_TO_WIND_DOWN):
             if len(asyncio.all_tasks(self.loop)) < 2:
                 break
             self.loop.turn()
         # Cancelling a task of the manager's own ends the manager too.
-        self.loop.cancel_tasks(keep=[self._keeper])
-        return not (self._keeper.done() or self._keeper.cancelling())
+        self.loop.cancel_tasks(keep=[self._managers_task])
+        return not (self._managers_task.done() or self._managers_task.cancelling())
 
     def close(self) -> None:
         self.loop.cancel_tasks()

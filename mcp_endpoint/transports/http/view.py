@@ -1,144 +1,20 @@
 """The Django view at `/mcp`."""
 
-import json
-from contextlib import ExitStack
-from typing import Any
-
 from django.contrib.auth.decorators import login_not_required
-from django.db import InterfaceError, OperationalError, connections, transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.db import connections, transaction
+from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
-
-from mcp_endpoint.audit import entries
-from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
-from mcp_endpoint.core.errors import CallError, from_exception
-from mcp_endpoint.core.settings import options
-from mcp_endpoint.limits.in_flight import ConcurrencySlot
-from mcp_endpoint.limits.rate_limit import count_call
-from mcp_endpoint.protocol.context import CallContext
-from mcp_endpoint.protocol.server import get_server
-from mcp_endpoint.registry.access import MissingScope, declaration_for, require_scope
-from mcp_endpoint.registry.declarations import Tool
-from mcp_endpoint.transports.http import gate
-from mcp_endpoint.transports.http.bridge import Exchange
-from mcp_endpoint.transports.http.gate import Rejected, error_response
-from mcp_endpoint.transports.http.streaming import streaming_response
-
-_REVISION_WITH_BATCHES = "2025-03-26"
 
 
 @csrf_exempt
 @login_not_required
 def mcp_view(request: HttpRequest) -> HttpResponseBase:
-    with ExitStack() as cleanup:
-        try:
-            gate.check_origin(request)
-            if request.method != "POST":
-                message = "Send MCP messages with POST. There are no sessions or standing streams."
-                raise Rejected(message, 405, headers={"Allow": "POST"})
-            response = _serve(request, gate.read_body(request), cleanup)
-        except CallError as error:
-            response = error_response(error)
-        except (OperationalError, InterfaceError) as error:
-            response = error_response(from_exception(error))
-    response.setdefault("Cache-Control", "no-store")
-    return response
+    # Every command loads the URL configuration, and importing the SDK takes about a second.
+    from mcp_endpoint.transports.http.messages import respond
+
+    return respond(request)
 
 
 # Each call makes its own transactions; an outer one would roll back refusals' audit rows.
 for _alias in connections:
     transaction.non_atomic_requests(_alias)(mcp_view)
-
-
-def _serve(request: HttpRequest, body: bytes, cleanup: ExitStack) -> HttpResponseBase:
-    slot = ConcurrencySlot()
-    cleanup.callback(slot.leave)
-    slot.take()
-    caller = gate.authenticate(request)
-    message = gate.parse(request, body)
-    revision = request.META.get("HTTP_MCP_PROTOCOL_VERSION", _REVISION_WITH_BATCHES)
-    if isinstance(message, list) and revision == _REVISION_WITH_BATCHES:
-        return _serve_batch(caller, slot, message)
-    return _serve_message(caller, slot, message, body, cleanup, may_stream=True)
-
-
-def _serve_batch(caller: Caller, slot: ConcurrencySlot, messages: list[Any]) -> HttpResponseBase:
-    if not 1 <= len(messages) <= options().MAX_BATCH:
-        raise Rejected(f"A batch holds from 1 to {options().MAX_BATCH} messages.", 400)
-    answers: list[Any] = []
-    for message in messages:
-        with ExitStack() as cleanup:
-            body = json.dumps(message).encode()
-            answers.append(_serve_message(caller, slot, message, body, cleanup, may_stream=False))
-    if all(answer.status_code == 429 for answer in answers):
-        return answers[0]
-    bodies = [
-        answer.content
-        for answer, message in zip(answers, messages, strict=True)
-        # A notification is never answered, not even with an error.
-        if answer.content and not _is_notification(message)
-    ]
-    if not bodies:
-        return HttpResponse(status=202)
-    return HttpResponse(b"[" + b",".join(bodies) + b"]", "application/json")
-
-
-def _serve_message(
-    caller: Caller,
-    slot: ConcurrencySlot,
-    message: Any,
-    body: bytes,
-    cleanup: ExitStack,
-    *,
-    may_stream: bool,
-) -> HttpResponseBase:
-    request = caller.request
-    fields = _object(message)
-    params = _object(fields.get("params"))
-    call = Call(caller, str(fields.get("method")), params)
-    cleanup.callback(entries.record, call)
-    try:
-        count_call(caller.user)
-        gate.check_message(message, body)
-        if declaration := declaration_for(call):
-            require_scope(call, declaration)
-            if isinstance(declaration, Tool) and declaration.operation.writes:
-                slot.join_writers()
-    except CallError as error:
-        call.fail(error)
-        return error_response(error, fields.get("id"), _scope_challenge(caller, error))
-
-    stream = (
-        may_stream
-        and call.method in AUDITED_METHODS
-        and "progressToken" in _object(params.get("_meta"))
-        and "text/event-stream" in request.META.get("HTTP_ACCEPT", "")
-    )
-    exchange = Exchange(
-        get_server(), request, body, state={"link": CallContext(call, slot)}, stream=stream
-    )
-    cleanup.callback(exchange.close)
-    content = exchange.advance()
-    if stream and call.outcome is None and exchange.status == 200 and not exchange.finished:
-        return streaming_response(request, exchange, content, cleanup.pop_all())
-    content += exchange.read()
-    if call.outcome is None:
-        call.fail(CallError(f"Not a valid MCP request: {content[:500].decode(errors='replace')}"))
-    return HttpResponse(content, status=exchange.status, headers=exchange.headers)
-
-
-def _scope_challenge(caller: Caller, error: CallError) -> dict[str, str]:
-    if not isinstance(error, MissingScope):
-        return {}
-    challenge = f'Bearer error="insufficient_scope", scope="{error.scope}"'
-    if hasattr(caller.authenticator, "insufficient_scope_header"):
-        challenge = caller.authenticator().insufficient_scope_header(caller.request, error.scope)
-    return {"WWW-Authenticate": challenge}
-
-
-def _is_notification(message: Any) -> bool:
-    return "method" in _object(message) and "id" not in message
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -11,10 +11,9 @@ from mcp_endpoint import tasks
 from mcp_endpoint.audit.buffer import buffer
 from mcp_endpoint.models import AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPRefusal
+from tests.mcp_endpoint.conftest import READ
+from tests.mcp_endpoint.notes import write_note
 from tests.sdk_client import SDKClient
-
-from .conftest import READ
-from .notes import write_note
 
 
 def wait_for_the_writer():

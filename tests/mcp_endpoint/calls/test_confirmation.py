@@ -10,10 +10,9 @@ from rest_framework.permissions import IsAdminUser
 
 from mcp_endpoint.models import AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPClient
+from tests.mcp_endpoint.conftest import WRITE
+from tests.mcp_endpoint.notes import Note, NoteViewSet, write_note
 from tests.sdk_client import SDKClient
-
-from .conftest import WRITE
-from .notes import Note, NoteViewSet, write_note
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ from rest_framework.test import APIRequestFactory, force_authenticate
 
 from mcp_endpoint import IdempotentMixin
 from mcp_endpoint.models import IdempotencyKey
-
-from .notes import Note, NoteViewSet
+from tests.mcp_endpoint.notes import Note, NoteViewSet
 
 
 class OnceNotes(IdempotentMixin, NoteViewSet):

@@ -35,14 +35,14 @@ def _declared(endpoint, mailbox, monkeypatch):
 @pytest.fixture
 def worker(mailbox, monkeypatch):
     """Takes one message each time that a waiting call looks at its job."""
-    look = waiting._room.look
+    poll = waiting._waiters.poll
 
-    def work_then_look(runner):
+    def work_then_poll(runner):
         if mailbox.messages:
             mailbox.deliver()
-        look(runner)
+        poll(runner)
 
-    monkeypatch.setattr(waiting._room, "look", work_then_look)
+    monkeypatch.setattr(waiting._waiters, "poll", work_then_poll)
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_the_cap_counts_those_who_wait_now(endpoint_options):
     endpoint_options(MAX_WAITERS=1)
 
     def seat():
-        return waiting._room.seat(waiting._Waiter(Job()))
+        return waiting._waiters.join(waiting._Waiter(Job()))
 
     with seat() as first, seat() as second:
         assert (first, second) == (True, False)
@@ -150,13 +150,13 @@ def test_the_cap_counts_those_who_wait_now(endpoint_options):
 
 
 def test_a_busy_moment_does_not_end_the_wait(owner, worker, monkeypatch):
-    look = waiting._room.look
+    poll = waiting._waiters.poll
 
     def be_busy_once(runner):
-        monkeypatch.setattr(waiting._room, "look", look)
+        monkeypatch.setattr(waiting._waiters, "poll", poll)
         raise CallError("Busy.", Outcome.LIMITED, status=503)
 
-    monkeypatch.setattr(waiting._room, "look", be_busy_once)
+    monkeypatch.setattr(waiting._waiters, "poll", be_busy_once)
 
     assert MCPClient(owner).call("report", month="May").data == MAY
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from mcp_endpoint.calls.pruning import prune
-from mcp_endpoint.jobs import JobFailed, RetryJob, job, queue, runners, worker
+from mcp_endpoint.jobs import JobFailed, RetryJob, job, queue, worker
 from mcp_endpoint.models import Job
 from tests.mcp_endpoint.jobs.reports import build, build_alone, runs, troubles
 
@@ -214,8 +214,8 @@ def test_a_job_that_could_never_run_is_refused_when_declared(option):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_in_a_thread_the_lease_is_renewed_while_the_job_runs(monkeypatch):
-    monkeypatch.setattr(worker, "LEASE_SECONDS", 0.15)
+def test_in_a_thread_the_lease_is_renewed_while_the_job_runs(endpoint_options):
+    endpoint_options(JOB_LEASE_SECONDS=0.15)
 
     def wait_for_renewal():
         first = Job.objects.get().overdue_at
@@ -226,7 +226,7 @@ def test_in_a_thread_the_lease_is_renewed_while_the_job_runs(monkeypatch):
         raise JobFailed("The lease was never renewed.")
 
     troubles.append(wait_for_renewal)
-    started = queue.start(build.using("May"), runners.in_thread)
+    started = queue.start(build.using("May"), worker.in_thread)
     while not started.is_finished:
         time.sleep(0.02)
         started.refresh_from_db()

@@ -64,7 +64,7 @@ def test_a_response_that_is_dropped_unread_ends_its_call(rf, owner, monkeypatch)
     monkeypatch.setattr(entries, "record", recorded.put)
     headers = {"Authorization": f"Bearer {issue_token(owner)}", "Accept": STREAM}
     response = mcp_view(rf.post("/mcp", CALL, "application/json", headers=headers))
-    assert len(waiting._room._waiters) == 1
+    assert len(waiting._waiters._waiting) == 1
     del response
     assert recorded.get(timeout=30).target == "locale"
-    assert not waiting._room._waiters
+    assert not waiting._waiters._waiting

@@ -10,12 +10,11 @@ from django.db import connection
 
 from mcp_endpoint import in_flight
 from mcp_endpoint.limits import rate_limit
-from mcp_endpoint.limits.in_flight import Place
+from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.testing import MCPClient
-
-from .conftest import READ, WRITE, rpc
-from .notes import Note, write_note
+from tests.mcp_endpoint.conftest import READ, WRITE, rpc
+from tests.mcp_endpoint.notes import Note, write_note
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
 
@@ -81,7 +80,7 @@ def test_a_full_process_answers_503_before_any_query(
     notes, post, endpoint_options, django_assert_num_queries
 ):
     endpoint_options(MAX_IN_FLIGHT=1, IN_FLIGHT_WAIT_SECONDS=0.01)
-    other_call = Place()
+    other_call = ConcurrencySlot()
     other_call.take()
     with django_assert_num_queries(0):
         response = post(rpc("ping"))

@@ -7,8 +7,7 @@ from django.test import Client
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.oauth.tokens import issue_token
 from mcp_endpoint.transports.http import bridge
-
-from .conftest import READ, rpc
+from tests.mcp_endpoint.conftest import READ, rpc
 
 LIST_NOTES = rpc("tools/call", name="list_notes")
 BOTH = "application/json, text/event-stream"
