@@ -28,7 +28,7 @@ __all__ = [
     "scope_allows",
 ]
 
-_HOMES = {
+_MODULES = {
     "Call": "core.call",
     "Completion": "registry.declarations",
     "IdempotentMixin": "calls.idempotency",
@@ -42,6 +42,6 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     # Lazy, because settings import `configure` before models or DRF can be imported.
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -27,9 +27,10 @@ def require_scope(call: Call, declaration: Declaration) -> None:
 
 
 def is_offered(call: Call, declaration: Declaration | App) -> bool:
+    """Whether the caller's lists include it. An app is included if one of its tools is."""
     if isinstance(declaration, App):
-        users = [tool for tool in registry.tools.values() if tool.app == declaration.uri]
-        return any(is_offered(call, tool) for tool in users)
+        tools = [tool for tool in registry.tools.values() if tool.app == declaration.uri]
+        return any(is_offered(call, tool) for tool in tools)
     if not call.caller.has_scope(declaration.scope):
         return False
     if isinstance(declaration, Prompt) and not all(
@@ -41,7 +42,8 @@ def is_offered(call: Call, declaration: Declaration | App) -> bool:
     except CallError as error:
         return error.outcome != Outcome.REFUSED
     except LookupError:
-        # The permission needs a URL argument or a field. It gets them when the tool is called.
+        # The permission class reads a URL argument or a field, and a listing has neither. So the
+        # tool is listed, and the permission is checked when it is called.
         logger.debug("Listing %s without its permission check", declaration.name, exc_info=True)
     return True
 

@@ -17,7 +17,7 @@ from mcp_endpoint.registry.declarations import Declaration, Prompt, Resource, To
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import CONFIRMATION
 
-# Hosts put the server's name before a tool's, within 64 characters or fewer.
+# Hosts prefix a tool's name with the server's, and limit the two together to 64 characters or less.
 _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,21}")
 _LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _UNSHARED_CACHES = ("LocMemCache", "DummyCache", "FileBasedCache", "DatabaseCache")
@@ -25,8 +25,8 @@ _UNSHARED_CACHES = ("LocMemCache", "DummyCache", "FileBasedCache", "DatabaseCach
 
 def check_settings(**kwargs: Any) -> list[CheckMessage]:
     try:
-        chosen = options()
-        rate, authenticators = chosen.rate, chosen.authenticators
+        configured = options()
+        rate, authenticators = configured.rate, configured.authenticators
     except (ImproperlyConfigured, ImportError) as error:
         return [Error(str(error), hint="Correct MCP_ENDPOINT.", id="mcp_endpoint.E001")]
     messages: list[CheckMessage] = []
@@ -39,7 +39,7 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
             )
         )
     backend = settings.CACHES["default"]["BACKEND"].rpartition(".")[2]
-    if rate and not chosen.RATE_LIMIT_STORE and backend in _UNSHARED_CACHES:
+    if rate and not configured.RATE_LIMIT_STORE and backend in _UNSHARED_CACHES:
         messages.append(
             Warning(
                 f"The MCP rate limit counts in {backend}, which cannot count across processes.",
@@ -93,7 +93,7 @@ def _permissions(declaration: Declaration) -> list[Any]:
     try:
         return declaration.operation.instance().get_permissions()
     except AttributeError:
-        # It chooses them by looking at the request, so it cannot be judged here.
+        # `get_permissions` reads the request, and a system check has none.
         return [None]
 
 

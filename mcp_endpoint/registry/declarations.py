@@ -30,7 +30,7 @@ def operation_for(
     arguments: Any = None,
     permission_classes: Sequence[Any] | None = None,
 ) -> Operation:
-    view = getattr(source, "cls", source)  # `@api_view` keeps its class there.
+    view = getattr(source, "cls", source)  # An `@api_view` function has its class as `cls`.
     if isinstance(view, type) and issubclass(view, APIView):
         if permission_classes is not None:
             raise ImproperlyConfigured(

@@ -25,7 +25,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Registry:
-    """Everything declared so far. `revision` tells caches that it has changed."""
+    """Everything declared so far. `revision` is replaced on each change, as a cache key."""
 
     def __init__(self) -> None:
         self.tools: dict[str, Tool] = {}
@@ -45,15 +45,16 @@ class Registry:
         return [*self.tools.values(), *self.resources.values(), *self.prompts.values()]
 
     def scopes(self) -> list[str]:
-        """Those that the OAuth toolkit offers, which views may check too, and those declared."""
+        """Every scope: the OAuth toolkit's, which views may check too, and the declared ones."""
         offered = getattr(settings, "OAUTH2_PROVIDER", {}).get("SCOPES", ())
         return list(dict.fromkeys([*offered, *(each.scope for each in self.with_views())]))
 
     def resource_at(self, uri: str) -> tuple[Resource, dict[str, Any]] | None:
         """The resource that a URI names, and the values of its template's variables."""
-        for strictness in (0, -1):
+        # A strict match on any resource wins over a lenient one.
+        for strict in (True, False):
             for resource in self.resources.values():
-                if (values := resource.templates[strictness].match(uri)) is not None:
+                if (values := resource.templates[0 if strict else -1].match(uri)) is not None:
                     return resource, values
         return None
 

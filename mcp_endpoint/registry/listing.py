@@ -31,7 +31,8 @@ def output_schema(tool: Tool) -> Schema | None:
     if not tool.operation.writes:
         return {"type": "object", "properties": notice | properties}
     if tool.preview == "arguments":
-        # These are in previews, and a view's own fields of those names may differ.
+        # A preview has keys with these names, so the view's fields of the same names are left
+        # undescribed: their types may differ.
         properties = {k: v for k, v in properties.items() if k not in ("arguments", "target")}
     envelope = {
         "status": {"type": "string", "enum": ["preview", "applied"]},
@@ -52,7 +53,7 @@ def describe_tool(tool: Tool) -> dict[str, Any]:
             "title": tool.title,
             "readOnlyHint": not writes,
             "destructiveHint": tool.destructive,
-            # A repeated preview changes nothing, and a repeated confirmation nothing more.
+            # A preview changes nothing, and a confirmation applies only once.
             "idempotentHint": True,
             "openWorldHint": tool.outside,
         },

@@ -20,7 +20,7 @@ _STANDARD = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class ToolPlan:
     name: str
     action: str
     method: str
@@ -29,10 +29,10 @@ class Plan:
 
 def plan_tools(
     name: str, plural: str, viewset: Any, wanted: Iterable[str] | None
-) -> Iterator[Plan]:
+) -> Iterator[ToolPlan]:
     offered = actions_of(viewset)
     if wanted is None:
-        # PUT adds nothing for a model that has PATCH, and every tool costs tokens.
+        # PUT is left out when there is PATCH, which can do the same. Every tool costs tokens.
         wanted = [each for each in offered if each != "update" or "partial_update" not in offered]
     about = inspect.cleandoc(vars(viewset).get("__doc__") or "")
     many = {extra.__name__ for extra in viewset.get_extra_actions() if not extra.detail}
@@ -55,4 +55,4 @@ def plan_tools(
             )
         for method in offered[action]:
             prefix = f"{method.lower()}_" if len(offered[action]) > 1 else ""
-            yield Plan(prefix + tool, action, method, description.strip())
+            yield ToolPlan(prefix + tool, action, method, description.strip())
