@@ -9,9 +9,12 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError, ProgrammingError
 
 from config.serving.address import default_public_url
+from mcp_endpoint import storage_is_full
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("This needs Linux or macOS. On Windows, install it in WSL: run `wsl --install`.")
     argv = sys.argv.copy()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     # Any command takes --demo. It decides where the data is, so it is read before the settings.
@@ -36,4 +39,6 @@ def _one_line(error: Exception) -> str:
     cause = str(error).partition("\n")[0]
     if isinstance(error, ImproperlyConfigured):
         return cause
+    if storage_is_full(error):
+        return f"Nothing was saved, because storage is full ({cause}). Make room on the disk."
     return f"The database failed: {cause}. Check DATABASE_URL, and that `migrate` has run."

@@ -7,6 +7,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from config.storage import storage_state
 from config.tasks import HEARTBEAT_KEY
 
 logger = logging.getLogger(__name__)
@@ -19,9 +20,11 @@ def healthz(request: HttpRequest) -> JsonResponse:
     checks = {"database": _state(_database), "cache": _state(_cache)}
     # The heartbeat is kept in the cache.
     checks["worker"] = _state(_worker) if checks["cache"] == "ok" else "unknown"
+    checks["storage"] = storage_state()
     if checks["database"] != "ok":
         return JsonResponse({"status": "down", **checks}, status=503)
-    return JsonResponse({"status": "ok" if checks["worker"] == "ok" else "degraded", **checks})
+    status = "ok" if set(checks.values()) == {"ok"} else "degraded"
+    return JsonResponse({"status": status, **checks})
 
 
 def _state(probe: Callable[[], bool]) -> str:

@@ -6,22 +6,20 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.request import split_domain_port
+from django.utils.translation import gettext as _
 from rest_framework.permissions import SAFE_METHODS
 
 from config.logs import request_id
-from mcp_endpoint import in_flight
-from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
+from config.refusals import refusal
+from mcp_endpoint import in_flight, storage_is_full
 
 logger = logging.getLogger("config.requests")
 
 GetResponse = Callable[[HttpRequest], HttpResponse]
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
-# The largest spreadsheet, with room for the rest of its form.
-_MAX_UPLOAD_BYTES = 55 * 1024 * 1024
 
 
 class ProxyMiddleware:
@@ -71,26 +69,13 @@ class RequestLogMiddleware:
         if not isinstance(error, OperationalError):
             return None
         logger.error("The database failed", exc_info=error)
-        detail = "The database is busy or out of reach. Try again in a moment."
-        return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
-
-
-class ChunkedBodyMiddleware:
-    """Give a chunked body its length. Without one it reads as empty, and an edit is lost."""
-
-    def __init__(self, get_response: GetResponse) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        is_upload = request.content_type == "multipart/form-data"
-        limit = _MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        try:
-            add_content_length(request, limit)
-        except LengthRequired as error:
-            return JsonResponse({"detail": str(error)}, status=411)
-        except RequestDataTooBig as error:
-            return JsonResponse({"detail": str(error)}, status=413)
-        return self.get_response(request)
+        if storage_is_full(error):
+            message = _("Nothing was saved, because the server's storage is full.")
+        else:
+            message = _("The database is busy or out of reach. Try again in a moment.")
+        response = refusal(request, 503, message)
+        response["Retry-After"] = "5"
+        return response
 
 
 class ApiCapMiddleware:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mcp_endpoint.calls.idempotency import IdempotentMixin
     from mcp_endpoint.core.call import Call, current_call
     from mcp_endpoint.core.scopes import scope_allows
+    from mcp_endpoint.core.storage import storage_is_full
     from mcp_endpoint.limits.in_flight import in_flight
     from mcp_endpoint.oauth.settings import configure
     from mcp_endpoint.registry.declarations import Completion
@@ -26,6 +27,7 @@ __all__ = [
     "endpoint",
     "in_flight",
     "scope_allows",
+    "storage_is_full",
 ]
 
 _MODULES = {
@@ -37,6 +39,7 @@ _MODULES = {
     "endpoint": "registry.endpoint",
     "in_flight": "limits.in_flight",
     "scope_allows": "core.scopes",
+    "storage_is_full": "core.storage",
 }
 
 

@@ -225,7 +225,7 @@ class Server:
     def pids(self, containing=""):
         """Descendants whose command line has this text, parents first.
 
-        "granian" gives the web server's main process and then its workers; "--queues=default",
+        "granian" gives the web servers' main processes and then their workers; "--queues=default",
         "--queues=outside" and " beat" give Celery's processes.
         """
         processes = running_processes()

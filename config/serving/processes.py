@@ -2,15 +2,17 @@
 
 import json
 import os
+import resource
 import sys
 
 from django.conf import settings
 
 from config.serving.address import Address
 
-# More than the endpoint's calls in flight plus the callers that may wait on slow jobs, so that
-# a thread is always free to refuse the next call, or to serve the admin. They start on demand.
-WSGI_THREADS = 96
+# Far more than the calls in flight plus the callers that may wait on slow jobs, because a client
+# that stalls in its body holds a thread until BODY_TIMEOUT. Threads start on demand.
+WSGI_THREADS = 512
+OPEN_FILES = 10_240
 
 _CELERY = [sys.executable, "-m", "celery", "--app=config", "--quiet"]
 
@@ -24,6 +26,15 @@ def environment() -> dict[str, str]:
     }
 
 
+def allow_more_open_files() -> None:
+    """Each client and each thread's database connection is a file. macOS starts with only 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        unlimited = hard == resource.RLIM_INFINITY
+        wanted = OPEN_FILES if unlimited else min(OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def web(address: Address, *, workers: int, asgi: bool) -> dict[str, list[str]]:
     log_config = settings.DATA_DIR / f"logging-{address.port}.json"
     log_config.write_text(json.dumps(settings.LOGGING))
@@ -35,7 +46,6 @@ def web(address: Address, *, workers: int, asgi: bool) -> dict[str, list[str]]:
     options = [
         f"--host={address.ip}",
         f"--port={address.port}",
-        f"--workers={workers}",
         "--no-ws",
         "--respawn-failed-workers",
         "--respawn-interval=0",
@@ -43,7 +53,10 @@ def web(address: Address, *, workers: int, asgi: bool) -> dict[str, list[str]]:
         "--log-level=error",
         f"--log-config={log_config}",
     ]
-    return {"web": [sys.executable, "-m", "granian", *options, *application]}
+    # One granian for each worker, all on one port: when a worker dies twice within seconds,
+    # granian stops all of its workers.
+    command = [sys.executable, "-m", "granian", *options, *application]
+    return {f"web {number + 1}": command for number in range(workers)}
 
 
 def workers() -> dict[str, list[str]]:

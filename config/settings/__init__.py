@@ -2,6 +2,7 @@
 
 from config.settings.api import *  # noqa: F403
 from config.settings.auth import *  # noqa: F403
+from config.settings.backups import *  # noqa: F403
 from config.settings.base import *  # noqa: F403
 from config.settings.base import MIDDLEWARE
 from config.settings.endpoint import *  # noqa: F403

@@ -12,8 +12,9 @@ DATA_ROOT = environment.data_root()
 DATA_DIR = DATA_ROOT / "demo" if DEMO else DATA_ROOT
 environment.prepare(DATA_DIR)
 
+SECRET_KEY_FILE = DATA_DIR / "secret_key"
 SECRET_KEY = (not DEMO and os.environ.get("SECRET_KEY")) or environment.stored_secret(
-    DATA_DIR / "secret_key"
+    SECRET_KEY_FILE
 )
 
 # `serve` notes its address here, so that a token made by another command is good for it.
@@ -81,9 +82,9 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "config.middleware.ChunkedBodyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
+    "config.request_bodies.WholeBodyMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

@@ -39,7 +39,8 @@ def _sqlite(settings: dict[str, Any]) -> dict[str, Any]:
     options = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # Without `fullfsync`, macOS leaves a commit in the drive's cache. Other systems ignore it.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
     }
     # Opening the file and reading its schema costs more than most requests do.
     return {"CONN_MAX_AGE": None, **settings, "OPTIONS": options | settings.get("OPTIONS", {})}

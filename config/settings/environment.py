@@ -40,6 +40,12 @@ def whole_number(value: str) -> int:
     return int(value)
 
 
+def positive_number(value: str) -> int:
+    if int(value) < 1:
+        raise ValueError(value)
+    return int(value)
+
+
 def encoding(value: str) -> str:
     "a".encode(value)
     return value

@@ -3,7 +3,7 @@ import re
 from urllib.parse import urlsplit
 
 from config.settings.base import CELERY_BEAT_SCHEDULE
-from config.settings.environment import read, whole_number
+from config.settings.environment import positive_number, read
 
 
 def _api_url(value: str) -> str:
@@ -24,20 +24,16 @@ def _teams(value: str) -> list[str]:
     return teams
 
 
-def _seconds(value: str) -> int:
-    if whole_number(value) == 0:
-        raise ValueError(value)
-    return int(value)
-
-
 ESA_API_TOKEN = os.environ.get("ESA_API_TOKEN", "").strip()
 ESA_WEBHOOK_SECRET = os.environ.get("ESA_WEBHOOK_SECRET", "").strip()
 ESA_API_URL = read(
     "ESA_API_URL", "https://api.esa.io", _api_url, "like https://api.esa.io, without /v1"
 )
 ESA_TEAMS = read("ESA_TEAMS", "", _teams, "names like acme,acme-ops (the TEAM in TEAM.esa.io)")
-ESA_FRESH_SECONDS = read("ESA_FRESH_SECONDS", "300", _seconds, "a number of seconds, 1 or more")
-ESA_TIMEOUT = read("ESA_TIMEOUT", "30", _seconds, "a number of seconds, 1 or more")
+ESA_FRESH_SECONDS = read(
+    "ESA_FRESH_SECONDS", "300", positive_number, "a number of seconds, 1 or more"
+)
+ESA_TIMEOUT = read("ESA_TIMEOUT", "30", positive_number, "a number of seconds, 1 or more")
 
 CELERY_BEAT_SCHEDULE |= {
     "warm-esa": {"task": "inventory.esa.tasks.warm", "schedule": 60, "options": {"expires": 60}},

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from config.settings.base import PUBLIC_URL
-from config.settings.environment import read, whole_number
+from config.settings.environment import positive_number, read, whole_number
 
 _public = urlsplit(PUBLIC_URL)
 _https = _public.scheme == "https"
@@ -28,6 +28,8 @@ SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # A stock form of many lines has more than Django's 1,000 fields.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 3000
+
+BODY_TIMEOUT = read("BODY_TIMEOUT", "15", positive_number, "a number of seconds, 1 or more")
 
 STATIC_URL = "/static/"
 # Served from the installed apps, so there is no collectstatic step and nothing to write.

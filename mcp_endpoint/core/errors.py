@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
+from mcp_endpoint.core.storage import FULL_MESSAGE, error_code, storage_is_full
 from mcp_endpoint.models import Outcome
 
 logger = logging.getLogger("mcp_endpoint")
@@ -47,6 +48,9 @@ def from_exception(exception: Exception) -> CallError:
     if _is_write_in_read_only(exception):
         message = f"This read tool tried to write, and was stopped. Reference {reference}."
         return CallError(message, Outcome.FAILED, status=500, reference=reference)
+    if storage_is_full(exception):
+        message = f"{FULL_MESSAGE} Reference {reference}."
+        return CallError(message, Outcome.FAILED, status=503, reference=reference)
     if isinstance(exception, OperationalError | InterfaceError):
         message = (
             "The database is busy or out of reach. Send the same call again in a moment: a "
@@ -58,9 +62,7 @@ def from_exception(exception: Exception) -> CallError:
 
 
 def _is_write_in_read_only(exception: Exception) -> bool:
-    cause = exception.__cause__
-    code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
-    return code in ("SQLITE_READONLY", "25006")
+    return error_code(exception) in ("SQLITE_READONLY", "25006")
 
 
 def _error_lines(body: Any, path: str) -> Iterator[str]:

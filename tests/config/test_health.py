@@ -14,7 +14,7 @@ def health(client):
 
 def test_the_server_is_degraded_until_a_worker_has_been_heard_from(client):
     cache.delete(HEARTBEAT_KEY)
-    working = {"database": "ok", "cache": "ok"}
+    working = {"database": "ok", "cache": "ok", "storage": "ok"}
     assert health(client) == (200, {"status": "degraded", **working, "worker": "down"})
     heartbeat()
     assert health(client) == (200, {"status": "ok", **working, "worker": "ok"})
@@ -24,7 +24,7 @@ def test_a_dead_cache_leaves_the_server_in_service(client, settings):
     backend = "django.core.cache.backends.redis.RedisCache"
     settings.CACHES = {"default": {"BACKEND": backend, "LOCATION": "redis://127.0.0.1:1"}}
     expected = {"status": "degraded", "database": "ok", "cache": "down", "worker": "unknown"}
-    assert health(client) == (200, expected)
+    assert health(client) == (200, expected | {"storage": "ok"})
 
 
 def test_a_failing_database_takes_the_server_out_of_service(client):

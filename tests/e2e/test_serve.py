@@ -76,7 +76,7 @@ def test_a_killed_web_worker_is_replaced(server):
 def test_no_process_outlives_serve(make_product, number, status):
     server = make_product().serve(workers=2)
     family = server.pids()
-    assert len(server.pids("granian")) == 3
+    assert len(server.pids("granian")) == 4
     server.process.send_signal(number)
     assert server.process.wait(30) == status
     wait_for(lambda: all_gone(family), "the children to end", timeout=5)

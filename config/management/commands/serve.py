@@ -8,9 +8,12 @@ from django.core.management import BaseCommand, CommandError, CommandParser, cal
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from config.backups import automatic
+from config.backups.errors import BackupError
 from config.demo import open_shop
 from config.serving import processes
 from config.serving.address import PARTS, Address, add_arguments
+from config.serving.lock import RestoreIsRunning, as_server
 from config.serving.supervisor import StartupError, Supervisor
 from config.serving.welcome import READY, addresses, demo_steps, next_steps
 from config.settings.environment import PROJECT_ROOT
@@ -37,6 +40,13 @@ class Command(BaseCommand):
             raise CommandError("--workers must be 1 or more.")
         if errors := [message for message in checks.run_checks() if message.is_serious()]:
             raise CommandError(" ".join(str(errors[0]).split()))
+        try:
+            with as_server():
+                self._serve(options)
+        except RestoreIsRunning:
+            raise CommandError("A restore is running. Start the server when it ends.") from None
+
+    def _serve(self, options: dict[str, Any]) -> None:
         parts = options["only"] or PARTS
         address = Address(options["host"], options["port"])
         serves_web = "web" in parts
@@ -55,6 +65,7 @@ class Command(BaseCommand):
         if "beat" in parts:
             commands |= processes.beat()
         connection.close()
+        processes.allow_more_open_files()
 
         with Supervisor(commands, processes.environment(), PROJECT_ROOT) as supervisor:
             try:
@@ -69,11 +80,22 @@ class Command(BaseCommand):
         pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
         if pending and not migrate:
             raise CommandError("The database is not up to date. Run `migrate` first.")
+        if pending and executor.loader.applied_migrations and automatic.is_on():
+            self._back_up()
         if pending:
             self._say("Preparing the database...")
         # Also with nothing pending: a start may have been cut short before the groups were made.
         if migrate:
             call_command("migrate", interactive=False, verbosity=0)
+
+    def _back_up(self) -> None:
+        try:
+            self._say(f"Backed up to {automatic.take(automatic.BEFORE_MIGRATE)}.")
+        except BackupError as error:
+            raise CommandError(
+                f"The database was not migrated, because its backup failed. {error} "
+                "To go on without one, run `migrate`."
+            ) from None
 
     def _first_steps(self) -> Iterable[str]:
         if not settings.DEMO:

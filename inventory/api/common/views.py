@@ -4,8 +4,6 @@ import logging
 from collections.abc import Collection
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import OpenApiParameter
@@ -21,7 +19,7 @@ from inventory.api.common.fields import refuse_unknown
 from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
-from mcp_endpoint import IdempotentMixin, current_call, scope_allows
+from mcp_endpoint import IdempotentMixin, current_call, scope_allows, storage_is_full
 
 logger = logging.getLogger(__name__)
 
@@ -57,12 +55,13 @@ class DatabaseUnavailable(exceptions.APIException):
     wait = 1  # DRF sends this as Retry-After.
 
 
-class TooLarge(exceptions.APIException):
-    status_code = 413
-    default_code = "too_large"
+class StorageFull(exceptions.APIException):
+    status_code = 503
+    default_code = "storage_full"
     default_detail = (
-        f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes. Send it in smaller parts."
+        "Nothing was saved, because the server's storage is full. Ask its operator to make room."
     )
+    wait = 60
 
 
 class StockView(APIView):
@@ -90,13 +89,11 @@ class StockView(APIView):
             exc = exceptions.ValidationError(errors_of(exc))
         elif isinstance(exc, ReportError):
             exc = exceptions.ValidationError({name: [why] for name, why in exc.problems.items()})
-        elif isinstance(exc, RequestDataTooBig):
-            exc = TooLarge()
         # In a tool call, the MCP endpoint handles these errors: they may also mean that the time
         # limit was reached, or that a read tried to write.
         elif isinstance(exc, OperationalError | InterfaceError) and not current_call(self.request):
             logger.error("The database is busy or out of reach", exc_info=exc)
-            exc = DatabaseUnavailable()
+            exc = StorageFull() if storage_is_full(exc) else DatabaseUnavailable()
         return super().handle_exception(exc)
 
 
