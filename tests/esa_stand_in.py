@@ -59,7 +59,7 @@ class EsaStandIn:
         self._server.shutdown()
         self._server.server_close()
 
-    def write(self, number, name="Packing guide", body_md="Fold the box.", team=TEAM):
+    def write(self, number, name="Packing guide", body_md="Fold the box.", team=TEAM, **fields):
         self.posts[team, number] = {
             "number": number,
             "name": name,
@@ -69,6 +69,8 @@ class EsaStandIn:
             "body_html": "<p>…</p>",
             "url": f"https://{team}.esa.io/posts/{number}",
             "updated_at": "2026-04-01T09:30:00+09:00",
+            "wip": False,
+            **fields,
         }
 
     def hang(self):

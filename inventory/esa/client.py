@@ -15,10 +15,11 @@ CONNECT_TIMEOUT = 5
 MAX_RESPONSE_BYTES = 16 * 1024 * 1024
 
 REFUSALS = {
-    401: "esa refused the token (401): it is wrong or revoked, or its owner is not a member of "
-    "this team. Check the team name, or ask an administrator to check ESA_API_TOKEN.",
-    403: "esa forbids this (403). Ask an administrator to check that ESA_API_TOKEN has the read "
-    "scope and that its owner may see this team.",
+    401: "esa refused the token (401): it is wrong or revoked, it lacks the scope read or "
+    "read:post, or its owner is not a member of this team. Check the team name, or ask an "
+    "administrator to check ESA_API_TOKEN.",
+    403: "esa forbids this (403). Ask an administrator to check that ESA_API_TOKEN has the scope "
+    "read or read:post, and that its owner may see this team.",
     404: "esa found no such team or post (404). Check the link; the post may have been deleted.",
 }
 OTHER_ERRORS = {

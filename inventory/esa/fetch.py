@@ -44,10 +44,13 @@ def fetch_search(team: str, query: str, page: int) -> None:
             f"teams/{team}/posts",
             {"q": query, "sort": "best_match", "page": page, "per_page": SEARCH_PAGE_SIZE},
         )
-    except client.Refused:
+    except client.Refused as refusal:
         Search.objects.filter(team=team).delete()
+        if refusal.status == 404:
+            message = f"esa has no team called {team} (404). Check team_name."
+            raise client.Refused(message, status=404) from None
         raise
-    fields = payloads.search_fields(payload, query)
+    fields = payloads.search_fields(payload, query, (page - 1) * SEARCH_PAGE_SIZE)
     search, _ = Search.objects.update_or_create(
         **identity, defaults={**fields, "fetched_at": began}
     )

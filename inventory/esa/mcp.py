@@ -3,11 +3,20 @@ from typing import Any
 from inventory.esa.api.views import PostView, SearchView
 from mcp_endpoint import endpoint
 
+_WARNINGS = {
+    "draft": "draft: its author has not finished this post (WIP)",
+    "archived": "archived: this post may be out of date",
+}
+
 
 def post_text(post: dict[str, Any]) -> str:
     # Keep the title on one line, or its second line would look like the start of the body.
     parts = [f"# {' '.join(post['title'].split())}", post["body_md"], post["url"]]
+    # Above the body, so that the reader knows before following it.
+    parts[1:1] = [warning for label, warning in _WARNINGS.items() if post.get(label)]
     facts = [f"updated_at: {post['updated_at']}", f"fetched_at: {post['fetched_at']}"]
+    if "category" in post:
+        facts.insert(0, f"category: {' '.join(post['category'].split())}")
     if post["stale"]:
         facts.append(f"stale: a copy {post['age_seconds']} s old; esa could not be asked in time")
     if "next_offset" in post:

@@ -33,6 +33,8 @@ class Post(StoredCopy):
     body_md = models.TextField()
     url = models.TextField()
     updated_at = models.DateTimeField()
+    category = models.TextField(blank=True, default="")
+    draft = models.BooleanField(default=False)
 
     class Meta:
         default_permissions = ["view"]

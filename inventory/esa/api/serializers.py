@@ -76,7 +76,13 @@ class _Freshness(serializers.Serializer[Any]):
     age_seconds = serializers.IntegerField(required=False, help_text="Of a stale copy")
 
 
-class EsaPostSerializer(_Freshness):
+class _Labels(serializers.Serializer[Any]):
+    category = serializers.CharField(required=False)
+    draft = serializers.BooleanField(required=False, help_text="Unfinished (WIP)")
+    archived = serializers.BooleanField(required=False, help_text="May be out of date")
+
+
+class EsaPostSerializer(_Freshness, _Labels):
     title = serializers.CharField()
     body_md = serializers.CharField()
     url = serializers.CharField()
@@ -84,7 +90,7 @@ class EsaPostSerializer(_Freshness):
     next_offset = serializers.IntegerField(required=False)
 
 
-class EsaSearchRowSerializer(serializers.Serializer[Any]):
+class EsaSearchRowSerializer(_Labels):
     post_number = serializers.IntegerField()
     title = serializers.CharField()
     url = serializers.CharField()

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from inventory.esa import cache_flags, client, fetch
+from inventory.esa import cache_flags, client, fetch, payloads
 from inventory.esa.api import serializers
 from inventory.esa.api.paging import end_of_page
 from inventory.esa.models import Post, Search, StoredCopy
@@ -72,13 +72,17 @@ class PostView(_EsaView):
         end = len(post.body_md)
         if call := current_call(self.request):
             end = end_of_page(
-                post.body_md, offset, call.result_budget, beside=post.title + post.url
+                post.body_md,
+                offset,
+                call.result_budget,
+                beside=post.title + post.url + post.category,
             )
         fields = {
             "title": post.title,
             "body_md": post.body_md[offset:end],
             "url": post.url,
             "updated_at": post.updated_at,
+            **payloads.labels(post.category, post.draft),
             **_freshness(post, stale),
         }
         if end < len(post.body_md):

@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -107,3 +108,25 @@ def test_a_redirect_is_not_followed(get_post, esa):
 
         assert "ESA_API_URL" in get_post().data["detail"]
         assert elsewhere.requests == []
+
+
+def test_a_refused_token_is_told_of_the_scope_that_it_needs(get_post, esa):
+    esa.always = Reply(401)
+
+    assert "read:post" in get_post().data["detail"]
+
+
+def test_a_search_of_an_unknown_team_speaks_of_the_team_and_not_of_a_link(search, esa):
+    esa.always = Reply(404)
+
+    response = search("box")
+
+    assert response.status_code == 404
+    assert response.data["detail"] == "esa has no team called acme (404). Check team_name."
+
+
+def test_a_search_answer_without_a_total_counts_the_posts_so_far(search, esa):
+    esa.always = Reply(200, json.dumps({"posts": list(esa.posts.values())}).encode())
+
+    assert search("box").data["count"] == 1
+    assert search("box", cursor="50").data["count"] == 51

@@ -14,6 +14,7 @@ def test_the_first_request_is_accepted_and_the_next_has_the_post(api, esa):
     assert (first.status_code, first["Retry-After"]) == (202, "1")
     assert post.pop("fetched_at")
     assert post == {
+        "category": "Warehouse",
         "title": "Packing guide",
         "body_md": "Fold the box.",
         "url": "https://acme.esa.io/posts/1",

@@ -9,6 +9,7 @@ from tests.inventory.api.conftest import rest_client
 
 LINK = "https://acme.esa.io/posts/1"
 BUDGET = 24_000
+LABELS = {"category", "draft", "archived"}
 
 
 @pytest.fixture
@@ -122,3 +123,28 @@ def test_the_two_tools_cost_little_in_the_list(host):
 
     assert len(tools) == 2
     assert sum(size([t["name"], t["description"], t["inputSchema"]]) for t in tools) <= 1500
+
+
+@pytest.mark.parametrize(
+    ("fields", "labels"),
+    [
+        ({}, {"category": "Warehouse"}),
+        ({"wip": True}, {"category": "Warehouse", "draft": True}),
+        ({"category": "Archived/Old"}, {"category": "Archived/Old", "archived": True}),
+        ({"category": "Archived goods"}, {"category": "Archived goods"}),
+        ({"category": None, "full_name": "Guide #a/b"}, {}),
+        (
+            {"category": None, "full_name": "Archived/Guide #tag"},
+            {"category": "Archived", "archived": True},
+        ),
+    ],
+)
+def test_a_draft_or_archived_post_is_marked_so_with_its_category(host, esa, fields, labels):
+    esa.write(1, **fields)
+
+    post = host.call("get_esa_post", url=LINK)
+    [row] = host.call("search_esa_posts", team_name="acme", query="box").data["results"]
+
+    for found in (post.data, row):
+        assert {name: found[name] for name in found.keys() & LABELS} == labels
+    assert {name for name in LABELS if f"\n{name}: " in post.text} == set(labels)
