@@ -1,10 +1,11 @@
 """What the import and export commands share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.management.base import CommandError
+from django.core.management.base import CommandError, OutputWrapper
 from django.db import OperationalError
 from tqdm import tqdm
 
@@ -20,6 +21,17 @@ _FLAGS = {
     "on_conflict": "--on-conflict first|last",
     "overwrite": "--overwrite",
 }
+
+
+def print_line(stdout: OutputWrapper, line: str) -> None:
+    """Print a line of the result. The work is done, so trouble with the output is no failure."""
+    encoding = getattr(stdout, "encoding", None) or "utf-8"
+    try:
+        stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))
+        stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Discard the rest, or Python's last flush fails too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
 
 
 @contextmanager

@@ -8,7 +8,9 @@ MAX_UNPACKED_MB = 200
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 HEADER_WITHIN_ROWS = 30
+MAX_EMPTY_CELLS = 5_000_000
 ROWS_IN_A_SHEET = 1_048_576
+COLUMNS_IN_A_SHEET = 16_384
 
 # Called with a stage ("reading", "checking", "saving"), the work done and all of the work.
 Progress = Callable[[str, int, int], None]

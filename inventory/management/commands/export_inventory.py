@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory import ledger
-from inventory.management.console import progress_and_errors
+from inventory.management.console import print_line, progress_and_errors
 from inventory.spreadsheets import files
 
 
@@ -49,7 +49,7 @@ class Command(BaseCommand):
             with path.open("wb") as file:
                 shutil.copyfileobj(draft, file)
         if given["verbosity"]:
-            self.stdout.write(f"Rows exported: {rows:,}")
+            print_line(self.stdout, f"Rows exported: {rows:,}")
         if too_large:
             self.stderr.write(
                 f"An import takes at most {files.MAX_ROWS:,} rows and {files.MAX_FILE_MB} MB. To"

@@ -7,7 +7,7 @@ from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inventory.ledger import Actor
-from inventory.management.console import progress_and_errors
+from inventory.management.console import print_line, progress_and_errors
 from inventory.models import Via
 from inventory.spreadsheets import files
 from inventory.spreadsheets.problems import printable
@@ -126,6 +126,4 @@ class Command(BaseCommand):
         return f"Imported as change {report.change_id}." if report.change_id else "Imported."
 
     def _say(self, line: str) -> None:
-        # A terminal that lacks a character must not turn a finished import into a failure.
-        encoding = getattr(self.stdout, "encoding", None) or "utf-8"
-        self.stdout.write(line.encode(encoding, "backslashreplace").decode(encoding))
+        print_line(self.stdout, line)

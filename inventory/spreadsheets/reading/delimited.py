@@ -9,6 +9,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from inventory.spreadsheets.options import (
+    COLUMNS_IN_A_SHEET,
     HEADER_WITHIN_ROWS,
     MAX_COLUMNS,
     MAX_ROWS,
@@ -67,14 +68,26 @@ def unknown_encoding(encoding: str) -> Problem:
 
 
 def _rows(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    number, separators = 1, 0
+
+    def lines() -> Iterator[str]:
+        # Counted before parsing, since csv builds a row whole, however many cells it has.
+        nonlocal separators
+        for line in io.StringIO(text, newline=""):
+            separators += line.count(separator)
+            if separators > COLUMNS_IN_A_SHEET:
+                raise too_many_columns(number)
+            yield line
+
+    for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=strict):
+        yield row
+        number, separators = number + 1, 0
 
 
 def _separator_score(text: str, separator: str, column_map: ColumnMap) -> tuple[int, int]:
     """The right separator is the one that shows a header, or failing that the most columns."""
     rows: list[Row] = []
-    with suppress(csv.Error):
+    with suppress(csv.Error, Refused):
         for row in islice(_rows(text, separator, strict=False), HEADER_WITHIN_ROWS):
             rows.append(row[:MAX_COLUMNS])
     index, score = column_map.find_header(rows)

@@ -86,6 +86,7 @@ def read_table(data: bytes, options: Options, problems: Problems, progress: Prog
     if not table.rows:
         raise Refused(Problem(_("There are no rows below the header."), rows=[index + 1]))
     if grid.separator:
+        _refuse_joined_rows(table)
         _drop_shifted_rows(table, problems)
     table.headers += [""] * (max(map(len, table.rows), default=0) - len(headers))
     return table
@@ -163,6 +164,29 @@ def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     if any(header_key(f"({cells[index]})") for index in table.sources.get("quantity", ())):
         return False
     return not table.rows and not any(c.isdigit() for cell in cells for c in cell)
+
+
+def _refuse_joined_rows(table: Table) -> None:
+    """A quote that is not closed runs on to an inch mark in a later row, and joins the rows."""
+    separator, width = table.grid.separator, len(table.headers)
+    for number, row in zip(table.numbers, table.rows, strict=True):
+        if (text := "".join(row)).isprintable() or separator not in text:
+            continue
+        for index, cell in enumerate(row):
+            lines = re.split(r"\r\n?|\n", cell)
+            if len(lines) == 1:
+                continue
+            # How many cells the first and last line would have as rows of their own.
+            first = index + 1 + lines[0].count(separator)
+            last = lines[-1].count(separator) + len(row) - index
+            same_column = 0 < index == lines[-1].count(separator) and separator in lines[0]
+            if first == last == width or (same_column and not table.is_export):
+                message = _(
+                    "A quotation mark opens in “%(start)s” and closes only in “%(end)s”, which"
+                    " looks like another row. Close it or, if this is one cell, save the file as"
+                    " xlsx."
+                ) % {"start": printable(lines[0]), "end": printable(lines[-1])}
+                raise Refused(Problem(message, rows=[number]))
 
 
 def _drop_shifted_rows(table: Table, problems: Problems) -> None:

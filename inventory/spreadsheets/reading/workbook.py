@@ -1,37 +1,32 @@
-"""Reading xlsx."""
+"""Reading a workbook: which sheet holds the table, and what each cell shows."""
 
-import io
 import re
-import warnings
 import zipfile
-from collections.abc import Iterator
+import zlib
 from datetime import datetime
-from itertools import islice
+from functools import lru_cache
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 from django.utils.translation import gettext as _
-from openpyxl import load_workbook
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils import range_boundaries
-from openpyxl.utils.datetime import from_excel
-from openpyxl.utils.escape import unescape
+from openpyxl.utils.datetime import from_excel, from_ISO8601
 
 from inventory.spreadsheets.cells.text import MONTHS, UNCALCULATED, escape_text
-from inventory.spreadsheets.options import (
-    HEADER_WITHIN_ROWS,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    MAX_UNPACKED_MB,
-    ROWS_IN_A_SHEET,
-    Progress,
-)
+from inventory.spreadsheets.options import HEADER_WITHIN_ROWS, MAX_ROWS, Progress
 from inventory.spreadsheets.problems import Problem, Refused, printable
 from inventory.spreadsheets.reading.columns import ColumnMap, Row
-from inventory.spreadsheets.reading.grid import Grid, too_many_columns, too_many_rows
+from inventory.spreadsheets.reading.grid import Grid, too_many_rows
+from inventory.spreadsheets.reading.xlsx import (
+    Archive,
+    Cell,
+    SheetEntry,
+    SheetReader,
+    Style,
+    too_complex,
+)
 
-_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
-_ROW_WITH_VALUES = re.compile(rb"</(?:\w+:)?(?:v|is)></(?:\w+:)?c>(?:<[^>]*/>)*</(?:\w+:)?row>")
-_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row r=["'](\d+)["'][^>]* hidden=["'](?:1|true)""")
 # A prefix, then zeros: "A-"0000. Japanese Excel ends a format with "_ ", which is only padding.
 _ZERO_PADDED = re.compile(r'((?:"[^"]*"|\\.)*)(0[0\\ -]*0)(?:_.)?(?:;.*)?')
 _NOT_DATE_PARTS = re.compile(r'"[^"]*"|\[[^]]*]|\\.')
@@ -39,28 +34,15 @@ _NOT_DATE_PARTS = re.compile(r'"[^"]*"|\[[^]]*]|\\.')
 _JAPANESE_DATES = frozenset((*range(27, 32), *range(34, 37), *range(50, 59)))
 _JAPANESE_MONTHS = (34, 52, 55)
 _WITHOUT_A_YEAR = (16, 35, 53, 56)
+_MAX_SHEETS_SEARCHED = 100
+_MAX_MERGED_CELLS = 2_000_000
 
-
-def read_workbook(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
-    try:
-        _refuse_if_too_large(data)
-        with warnings.catch_warnings():
-            # openpyxl warns of features that it would drop on saving. We never save.
-            warnings.simplefilter("ignore", UserWarning)
-            return _read(data, sheet_name, column_map, progress)
-    except (Refused, MemoryError):
-        raise
-    except _DAMAGE as error:
-        message = _("This is not an xlsx workbook, or it is damaged. Save it again as xlsx or CSV.")
-        raise Refused(Problem(message)) from error
-
-
-# What zipfile, zlib, the XML parser and openpyxl raise on a file that is not what it should be.
+# What zipfile, zlib and the XML parsers raise on a file that is not what it should be.
 _DAMAGE = (
     zipfile.BadZipFile,
-    zipfile.zlib.error,  # type: ignore[attr-defined]
+    zlib.error,
+    ExpatError,
     ArithmeticError,
-    AttributeError,
     EOFError,
     LookupError,
     OSError,
@@ -71,109 +53,94 @@ _DAMAGE = (
 )
 
 
-def _refuse_if_too_large(data: bytes) -> None:
-    # zipfile never unpacks more than the size that an entry states.
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
-            message = _("The workbook unpacks to more than %s MB. Split it, or save it as CSV.")
-            raise Refused(Problem(message % MAX_UNPACKED_MB))
+def read_workbook(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
+    try:
+        archive = Archive(data)
+        return _read(archive, _choose(archive, sheet_name, column_map), progress)
+    except _DAMAGE as error:
+        message = _("This is not an xlsx workbook, or it is damaged. Save it again as xlsx or CSV.")
+        raise Refused(Problem(message)) from error
 
 
-def _read(data: bytes, sheet_name: str, column_map: ColumnMap, progress: Progress) -> Grid:
-    book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    sheet = _choose(book.worksheets, sheet_name, column_map)
-    expected, merged, hidden, has_formulas = _scan_xml(sheet)
+def _read(archive: Archive, sheet: SheetEntry, progress: Progress) -> Grid:
+    expected = archive.estimate_rows(sheet)
     if expected > MAX_ROWS + HEADER_WITHIN_ROWS:
         raise too_many_rows()
-    formulas = None
-    if has_formulas:
-        formulas = _cells(load_workbook(io.BytesIO(data), read_only=True)[sheet.title])
-
-    grid = Grid([], epoch=book.epoch, hidden=hidden)
+    reader = SheetReader(archive, sheet)
+    grid = Grid([], epoch=archive.epoch, hidden=reader.hidden_rows)
     filled = 0
-    for number, cells in enumerate(_cells(sheet), 1):
-        row = [_value(cell, book.epoch) for cell in cells[:MAX_COLUMNS]]
-        if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
-            raise too_many_columns(number)
-        # A program that writes a formula may store no result, which must not be read as a blank.
-        for index, formula in enumerate(next(formulas)[:MAX_COLUMNS] if formulas else ()):
-            if formula.data_type == "f" and row[index] == "" and cells[index].data_type == "n":
-                row[index] = UNCALCULATED
-        grid.rows.append(row if row.count("") < len(row) else ())
-        filled += bool(grid.rows[-1])
-        if filled > MAX_ROWS + HEADER_WITHIN_ROWS or number > ROWS_IN_A_SHEET:
+    for number, cells in reader:
+        row = _row(cells, archive.epoch)
+        if row.count("") == len(row):
+            continue
+        grid.rows += [()] * (number - 1 - len(grid.rows))
+        grid.rows.append(row)
+        filled += 1
+        if filled > MAX_ROWS + HEADER_WITHIN_ROWS:
             raise too_many_rows()
-        if number % 1000 == 0:
+        if filled % 1000 == 0:
             progress("reading", filled, max(expected, filled))
-    _fill_merged(grid, merged)
+    _fill_merged(grid, reader.merged_areas)
     return grid
 
 
-def _cells(sheet: Any) -> Iterator[Any]:
-    # Many programs state a wrong size, and openpyxl would stop at it.
-    sheet.reset_dimensions()
-    return sheet.iter_rows()
-
-
-def _choose(sheets: list[Any], name: str, column_map: ColumnMap) -> Any:
+def _choose(archive: Archive, name: str, column_map: ColumnMap) -> SheetEntry:
+    sheets = archive.sheets
+    message = _("Several sheets could hold the stock: %(sheets)s. Say which one to import.")
     if name:
         tables = [sheet for sheet in sheets if sheet.title.casefold() == name.strip().casefold()]
         message = _("No sheet is called “%(name)s”. The sheets are: %(sheets)s.")
     else:
-        sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-        scores = [column_map.find_header(_top(sheet))[1] for sheet in sheets]
-        if max(scores) < 2:
-            return sheets[scores.index(max(scores))]
-        sheets = tables = [sheet for sheet, score in zip(sheets, scores, strict=True) if score > 1]
-        message = _("Several sheets could hold the stock: %(sheets)s. Say which one to import.")
+        sheets = tables = [sheet for sheet in sheets if sheet.visible] or sheets
+        if len(sheets) != 1 and len(sheets) <= _MAX_SHEETS_SEARCHED:
+            scores = [column_map.find_header(_top(archive, sheet))[1] for sheet in sheets]
+            if max(scores) < 2:
+                return sheets[scores.index(max(scores))]
+            sheets = tables = [s for s, score in zip(sheets, scores, strict=True) if score > 1]
     if len(tables) != 1:
-        titles = ", ".join(f"“{printable(sheet.title)}”" for sheet in sheets)
-        raise Refused(
-            Problem(message % {"name": printable(name), "sheets": titles}, option="sheet")
-        )
+        titles = ", ".join(f"“{printable(s.title)}”" for s in sheets[:_MAX_SHEETS_SEARCHED])
+        values = {"name": printable(name), "sheets": titles}
+        raise Refused(Problem(message % values, option="sheet"))
     return tables[0]
 
 
-def _top(sheet: Any) -> list[Row]:
-    rows = islice(_cells(sheet), HEADER_WITHIN_ROWS)
-    return [[cell.value for cell in cells[:MAX_COLUMNS]] for cells in rows]
+def _top(archive: Archive, sheet: SheetEntry) -> list[Row]:
+    reader = SheetReader(archive, sheet, last_row=HEADER_WITHIN_ROWS)
+    return [[cell.text for cell in cells] for _number, cells in reader]
 
 
-def _scan_xml(sheet: Any) -> tuple[int, list[str], set[int], bool]:
-    """Count the rows, and find merged cells, hidden rows and formulas, far faster than parsing.
-
-    openpyxl's streaming mode tells none of these, and its other mode needs gigabytes.
-    """
-    rows, merged, has_formulas, rest = 0, [], False, b""
-    hidden: set[int] = set()
-    with sheet._get_source() as source:
-        while chunk := source.read(2**20):
-            xml = rest + chunk
-            end = xml.rfind(b">") + 1
-            xml, rest = xml[:end], xml[end:][-200:]
-            rows += len(_ROW_WITH_VALUES.findall(xml))
-            merged += [area.decode() for area in _MERGED.findall(xml)]
-            if b" hidden=" in xml:
-                hidden.update(map(int, _HIDDEN_ROW.findall(xml)))
-            has_formulas = has_formulas or bool(_FORMULA.search(xml))
-    return rows, merged, hidden, has_formulas
+def _row(cells: list[Cell], epoch: datetime) -> list[Any]:
+    row: list[Any] = [""] * (cells[-1].column + 1)
+    for cell in cells:
+        row[cell.column] = _value(cell, epoch)
+    return row
 
 
-def _value(cell: Any, epoch: datetime) -> Any:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        # quotePrefix is Excel's hidden apostrophe. Put it back, as a CSV export has it.
-        return escape_text(unescape(value)) if cell.style_array.quotePrefix else unescape(value)
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    is_number = isinstance(value, int | float)
-    if is_number and cell.style_array.numFmtId in _JAPANESE_DATES and 1 <= value < 10**6:
-        value = from_excel(value, epoch)
-    if isinstance(value, datetime):
-        return _date(value, cell)
-    padded = isinstance(value, int) and value >= 0 and _ZERO_PADDED.fullmatch(cell.number_format)
+def _value(cell: Cell, epoch: datetime) -> Any:
+    text, style = cell.text, cell.style
+    if cell.type == "n":
+        # A program that writes a formula may store no result, which must not be read as a blank.
+        return _number(text, style, epoch) if text else UNCALCULATED
+    if cell.type == "b":
+        return "TRUE" if text in ("1", "true") else "FALSE"
+    if cell.type == "d" and text:
+        moment = from_ISO8601(text)
+        return _date(moment, style) if isinstance(moment, datetime) else moment
+    # quotePrefix is Excel's hidden apostrophe. Put it back, as a CSV export has it.
+    return escape_text(text) if style.quote_prefix else text
+
+
+def _number(text: str, style: Style, epoch: datetime) -> Any:
+    value = float(text) if "." in text or "e" in text or "E" in text else int(text)
+    if not style.format_id:
+        return value
+    if _is_date(style):
+        try:
+            moment = from_excel(value, epoch, timedelta=is_timedelta_format(style.format))
+        except (OverflowError, ValueError):
+            return "#VALUE!"
+        return _date(moment, style) if isinstance(moment, datetime) else moment
+    padded = isinstance(value, int) and value >= 0 and _ZERO_PADDED.fullmatch(style.format)
     if padded:
         # 4217 in the format 000000 is 004217 to the person who looks at it.
         prefix, pattern = (re.sub(r'["\\]', "", part) for part in padded.groups())
@@ -182,13 +149,18 @@ def _value(cell: Any, epoch: datetime) -> Any:
     return value
 
 
-def _date(value: datetime, cell: Any) -> datetime | str:
+@lru_cache(maxsize=1024)
+def _is_date(style: Style) -> bool:
+    return style.format_id in _JAPANESE_DATES or is_date_format(style.format)
+
+
+def _date(value: datetime, style: Style) -> datetime | str:
     """Excel makes up the year or day that was not typed, and hides it. Leave that part out."""
-    month, format_id = MONTHS[value.month - 1], cell.style_array.numFmtId
-    if format_id in _WITHOUT_A_YEAR:
+    month = MONTHS[value.month - 1]
+    if style.format_id in _WITHOUT_A_YEAR:
         return f"{value.day}-{month}"
-    parts = _NOT_DATE_PARTS.sub("", cell.number_format).lower()
-    is_month = format_id in _JAPANESE_MONTHS or ("y" in parts and "d" not in parts)
+    parts = _NOT_DATE_PARTS.sub("", style.format).lower()
+    is_month = style.format_id in _JAPANESE_MONTHS or ("y" in parts and "d" not in parts)
     return f"{month}-{value.year}" if is_month and value.day == 1 else value
 
 
@@ -201,6 +173,8 @@ def _fill_merged(grid: Grid, areas: list[str]) -> None:
         for number in range(top + 1, min(bottom, len(grid.rows)) + 1):
             if (number, left - 1) in grid.merged:
                 raise ValueError("Merged cells overlap.")
+            if len(grid.merged) >= _MAX_MERGED_CELLS:
+                raise too_complex()
             grid.merged.add((number, left - 1))
             if row := list(grid.rows[number - 1]):
                 row += [""] * (left - len(row))

@@ -70,8 +70,8 @@ def workbook(*rows, edit=lambda sheet: None):
     return file.getvalue()
 
 
-def with_sheet_xml(data, edit):
-    """The workbook with its first sheet's XML edited, as another program might have written it."""
+def with_sheet_xml(data, edit, part="sheet1.xml"):
+    """The workbook with the XML of one part edited, as another program might have written it."""
     file = io.BytesIO()
     with (
         zipfile.ZipFile(io.BytesIO(data)) as source,
@@ -79,5 +79,23 @@ def with_sheet_xml(data, edit):
     ):
         for name in source.namelist():
             content = source.read(name)
-            target.writestr(name, edit(content) if name.endswith("sheet1.xml") else content)
+            target.writestr(name, edit(content) if name.endswith(part) else content)
+    return file.getvalue()
+
+
+def with_shared_texts(texts, rows):
+    """A workbook as Excel writes it: `texts` are its <si> elements, which `rows` point at."""
+    link = (
+        b'<Relationship Id="texts" Target="sharedStrings.xml" Type="http://schemas.openxmlformats'
+        b'.org/officeDocument/2006/relationships/sharedStrings"/></Relationships>'
+    )
+    data = with_sheet_xml(
+        workbook(["sku", "name"]), lambda xml: xml.replace(b"</sheetData>", rows + b"</sheetData>")
+    )
+    data = with_sheet_xml(
+        data, lambda xml: xml.replace(b"</Relationships>", link), "workbook.xml.rels"
+    )
+    file = io.BytesIO(data)
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", b"<sst>" + texts + b"</sst>")
     return file.getvalue()

@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 
 import pytest
@@ -62,6 +63,14 @@ def test_a_terminal_gets_a_progress_bar(run_import, monkeypatch):
 def test_a_terminal_that_has_only_ascii_does_not_fail_the_import(run_import):
     terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
     run_import("商品コード,品名\nA,a", stdout=terminal)
+    assert Item.objects.exists()
+
+
+def test_output_that_nobody_reads_any_more_is_dropped_quietly(run_import):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        run_import("sku,name\nA,a", stdout=pipe)
     assert Item.objects.exists()
 
 

@@ -44,6 +44,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     assert sorted(Item.objects.values_list("name", flat=True)) == ["Bolt", "Nut"]
 
 
+def test_a_quoted_cell_may_have_line_breaks_and_commas():
+    load(f'{HEADER},notes\n{FIRST},"Keep dry, cool\nand dark, always"\n{SECOND},3" long')
+    assert stock() == STOCK
+
+
 def test_skipped_rows_are_reported():
     assert load(f"March\n{CLEAN}Total,,,17").notes[0].endswith(": 1, 5.")
 
@@ -152,6 +157,10 @@ def test_the_sku_column_stays_the_sku_when_it_also_feeds_another_field():
         ("", [], "empty"),
         (HEADER, [], "no rows"),
         (f'{HEADER}\nB-1,"Bolt,A-3,12\n{SECOND}', [], "Row 2: A quotation mark"),
+        (f'{HEADER}\nB-1,"Bolt,A-3,12\nP-2,Pipe 3",A-3,5', [], "Row 2: A quotation mark opens"),
+        (f'{HEADER},notes\nB-1,"Bolt,A-3,12\n{SECOND}\nP-2,Pipe 3",A-3,5', [], "mark opens"),
+        (f'{HEADER},notes\nB-1,"Bolt,A-3,12,\nP-2,Pipe,A-3,5,3"', [], "mark opens"),
+        (f'{HEADER},notes\r\n{FIRST},"dry\r\n{SECOND},3"', [], "mark opens"),
         (f"{CLEAN}W-3,Washer,A-3,1,200", [], "Row 4: There are more cells"),
         ("sku,name,qty,notes\nA,a,1,\nB,b,2,\nC,c,1,200,", [], "Row 4: There are more cells"),
         (f"{CLEAN},Washer,A-3,1", [], "Row 4, column “sku”: The SKU is blank"),

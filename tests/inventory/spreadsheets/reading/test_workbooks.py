@@ -7,7 +7,15 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from inventory.models import Balance, Item
 from inventory.spreadsheets.reading import workbook as _workbook
-from tests.inventory.spreadsheets.helpers import load, problem, stock, with_sheet_xml, workbook
+from inventory.spreadsheets.reading import xlsx
+from tests.inventory.spreadsheets.helpers import (
+    load,
+    problem,
+    stock,
+    with_shared_texts,
+    with_sheet_xml,
+    workbook,
+)
 
 pytestmark = pytest.mark.django_db
 HEADER = ["sku", "name", "location", "quantity"]
@@ -90,7 +98,7 @@ def test_a_workbook_past_the_limits_is_refused_before_it_is_parsed(monkeypatch):
     monkeypatch.setattr(_workbook, "_value", None)
     monkeypatch.setattr(_workbook, "MAX_ROWS", 10)
     assert "rows" in problem(data).message
-    monkeypatch.setattr(_workbook, "MAX_UNPACKED_MB", 1)
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED_MB", 1)
     assert "unpacks to more" in problem(with_sheet_xml(data, lambda xml: bytes(2**20))).message
 
 
@@ -150,3 +158,25 @@ def test_hidden_rows_are_read_and_listed():
     [note] = load(workbook(HEADER, BOLT, ["N-2", "Nut", "A-3", 5], edit=edit)).notes
     assert note.endswith("were read too: 3.")
     assert len(stock()) == 2
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        ("<t>PANEL_x005F_x1200_W</t>", "PANEL_x1200_W"),
+        ("<t>Ax005F_B</t>", "Ax005F_B"),
+        ("<t>Two_x000D_\nlines _xD83D__xDE00_</t>", "Two\nlines 😀"),
+        ('<t>軍手</t><rPh sb="0" eb="2"><t>グンテ</t></rPh><phoneticPr fontId="1"/>', "軍手"),
+        ("<r><rPr><b/></rPr><t>Hex </t></r>\n<r><t>bolt</t></r>", "Hex bolt"),
+    ],
+)
+def test_text_is_read_as_excel_stores_it(stored, name):
+    row = b'<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>'
+    load(with_shared_texts(f"<si><t>P-1</t></si><si>{stored}</si>".encode(), row))
+    assert Item.objects.get().name == name
+
+
+def test_rows_that_are_formatted_to_the_last_column_are_read():
+    blanks = b'<c r="XFD2" s="0"/></row>'
+    load(with_sheet_xml(workbook(HEADER, BOLT), lambda xml: xml.replace(b"</row>", blanks)))
+    assert stock() == {("B-1", "A-3"): 12}
