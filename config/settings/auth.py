@@ -25,9 +25,18 @@ configure(
     globals(),
     public_url=PUBLIC_URL,
     scopes={
-        "inventory:read": _("See items, stock levels, history and reports"),
-        "inventory:write": _("Move, count and reserve stock, and edit items"),
-        "esa:read": _("Read your team's esa posts"),
+        "inventory:read": {
+            "inventory.view_item inventory.view_balance inventory.view_movement": _(
+                "See items, stock levels, history and reports"
+            )
+        },
+        "inventory:write": {
+            "inventory.add_change": _("Move and count stock"),
+            "inventory.add_hold inventory.change_hold": _("Reserve stock and record orders"),
+            "inventory.add_item inventory.change_item": _("Add and edit items"),
+            "inventory.add_location inventory.change_location": _("Add and edit locations"),
+        },
+        "esa:read": {"esa.view_post": _("Read your team's esa posts")},
     },
 )
 

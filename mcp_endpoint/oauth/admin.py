@@ -4,13 +4,18 @@ from typing import Any
 
 import oauth2_provider.admin
 from django import forms
-from django.contrib import admin
+from django.apps import apps
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.views.main import ChangeList
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 from oauth2_provider import models as toolkit
 
 from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
+from mcp_endpoint.oauth.provider.revocation import revoke_access_token
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
 admin.site.unregister(
@@ -22,6 +27,25 @@ admin.site.unregister(
         toolkit.get_id_token_model(),
     ]
 )
+apps.get_app_config("oauth2_provider").verbose_name = _("Apps and tokens")
+
+# The toolkit marks these labels for translation, but comes with no catalogue.
+_TOOLKIT_LABELS = [
+    gettext_noop("application"),
+    gettext_noop("access token"),
+    gettext_noop("client ID"),
+    gettext_noop("client type"),
+    gettext_noop("Confidential"),
+    gettext_noop("Public"),
+    gettext_noop("registration source"),
+    gettext_noop("Manual"),
+    gettext_noop("Dynamic Client Registration"),
+    gettext_noop("Client ID Metadata Document"),
+    gettext_noop("scope"),
+    gettext_noop("created"),
+    gettext_noop("updated"),
+    gettext_noop("expires"),
+]
 
 
 class ClientForm(forms.ModelForm):
@@ -70,13 +94,42 @@ class ClientAdmin(admin.ModelAdmin):
         self.message_user(request, format_html(code, label, value))
 
 
+class TokenList(ChangeList):
+    def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        tokens = super().get_queryset(request, *args, **kwargs)
+        # List a connection once, by its newest token. An action still finds one that a refresh
+        # has replaced since the list was shown.
+        if request.method == "GET":
+            return tokens.filter(refresh_token__revoked__isnull=True)
+        return tokens
+
+
 @admin.register(toolkit.get_access_token_model())
 class TokenAdmin(admin.ModelAdmin):
-    """Who has access. Deleting a row revokes it, and its refresh token with it."""
+    """Who has access. Deleting a row also revokes the tokens that refreshes made of it."""
 
     fields = list_display = ("user", "application", "scope", "created", "expires")
     list_select_related = ["user", "application"]
     search_fields = ["application__name", *oauth2_provider.admin.USER_SEARCH_FIELDS]
+    show_full_result_count = False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return TokenList
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        revoke_access_token(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for token in queryset:
+            revoke_access_token(token)
+
+    def response_action(self, request: HttpRequest, queryset: Any) -> Any:
+        selected = set(request.POST.getlist(ACTION_CHECKBOX_NAME))
+        if selected - {str(pk) for pk in queryset.values_list("pk", flat=True)}:
+            message = _("The list was out of date, so nothing was revoked. Select again.")
+            self.message_user(request, message, messages.ERROR)
+            return None
+        return super().response_action(request, queryset)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -33,12 +33,6 @@ def _problems() -> Iterator[CheckMessage]:
             f"{_CONFIGURE} Change its keys one by one; do not assign OAUTH2_PROVIDER after it.",
             id="mcp_endpoint.E102",
         )
-    if toolkit.COMPLIANT_BCP_RFC9700_TOKEN_STORAGE and toolkit.REFRESH_TOKEN_GRACE_PERIOD_SECONDS:
-        yield Error(
-            "Hashed token storage with a refresh grace period fails on a repeated refresh.",
-            "Turn off COMPLIANT_BCP_RFC9700_TOKEN_STORAGE, or set the grace period to 0.",
-            id="mcp_endpoint.E103",
-        )
     if toolkit.ALLOW_URI_WILDCARDS or _UNSAFE_SCHEMES & {*toolkit.ALLOWED_REDIRECT_URI_SCHEMES}:
         yield Error(
             "A client could have its authorization code sent somewhere unsafe.",

@@ -14,6 +14,11 @@ def clean_up() -> int:
 
     Clients that staff registered are kept.
     """
+    # Each refresh leaves an access token behind. It is kept for a day past its expiry, so that an
+    # admin page that still lists it can revoke its connection.
+    toolkit.get_access_token_model().objects.filter(
+        refresh_token__revoked__isnull=False, expires__lt=timezone.now() - timedelta(days=1)
+    ).delete()
     toolkit.clear_expired()
     model = toolkit.get_application_model()
     self_registered = [model.RegistrationSource.DCR, model.RegistrationSource.CIMD]

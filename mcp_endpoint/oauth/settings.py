@@ -1,13 +1,22 @@
 """Runs while a project's settings load, so it imports nothing that reads them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 _DEFAULT_SCOPES = {"read": _("See your data"), "write": _("Add, change and delete your data")}
 _DAY = 24 * 3600
+# The oldest version of each package that OAuth works with, and what to install otherwise.
+_REQUIREMENTS = {
+    "django-oauth-toolkit": ((3, 4, 2), ">=3.4.2,<3.5"),
+    "django-axes": ((7, 1), ">=7.1"),
+}
 
 
 def configure(
@@ -17,14 +26,19 @@ def configure(
 
         configure(globals(), public_url="https://example.com")
 
-    `scopes` maps each scope to the words that the consent page shows for it. What the project
+    `scopes` maps each scope to the words that the consent page shows for it, or to a dictionary
+    of words by permission, so that each person is shown only what they may do. What the project
     has set already is kept, and its REST framework and authentication backends are not touched.
     """
+    _check_versions()
+    scopes = dict(scopes or _DEFAULT_SCOPES)
+    by_permission = {scope: parts for scope, parts in scopes.items() if isinstance(parts, Mapping)}
+    for scope, parts in by_permission.items():
+        scopes[scope] = format_lazy("; ".join(["{}"] * len(parts)), *parts.values())
+    _set_default_keys(settings, "MCP_SCOPE_PERMISSIONS", by_permission)
     public_url = public_url.rstrip("/")
     _set_default_keys(settings, "MCP_ENDPOINT", {"PUBLIC_URL": public_url})
-    _set_default_keys(
-        settings, "OAUTH2_PROVIDER", _toolkit_defaults(public_url, scopes or _DEFAULT_SCOPES)
-    )
+    _set_default_keys(settings, "OAUTH2_PROVIDER", _toolkit_defaults(public_url, scopes))
     _add_to_list(
         settings, "INSTALLED_APPS", ["mcp_endpoint", "mcp_endpoint.oauth", "oauth2_provider"]
     )
@@ -32,12 +46,28 @@ def configure(
         settings, "MIDDLEWARE", ["mcp_endpoint.oauth.middleware.CorsMiddleware"], first=True
     )
     _add_to_list(settings, "CSRF_TRUSTED_ORIGINS", [public_url])
-    # W006: the refresh grace period needs stored tokens. W008: http is allowed to loopback only.
+    # W006: our validator hashes tokens without that setting. W008: http is for loopback only.
     _add_to_list(
         settings, "SILENCED_SYSTEM_CHECKS", ["oauth2_provider.W006", "oauth2_provider.W008"]
     )
     if not any(app.partition(".")[0] == "axes" for app in settings["INSTALLED_APPS"]):
         _add_lockout(settings)
+
+
+def _check_versions() -> None:
+    for package, (oldest, specifier) in _REQUIREMENTS.items():
+        try:
+            installed = version(package)
+        except PackageNotFoundError:
+            installed = ""
+        if tuple(map(int, re.findall(r"\d+", installed)[:3])) < oldest:
+            found = f"{installed} is installed" if installed else "it is not installed"
+            raise ImproperlyConfigured(
+                f"configure() sets up OAuth, which needs {package}{specifier}, but {found}. "
+                f"Run: pip install '{package}{specifier}'. To keep your own authentication "
+                'instead, remove configure(), add "mcp_endpoint" to INSTALLED_APPS and set '
+                'MCP_ENDPOINT["AUTHENTICATION_CLASSES"].'
+            )
 
 
 def _toolkit_defaults(public_url: str, scopes: Mapping[str, Any]) -> dict[str, Any]:

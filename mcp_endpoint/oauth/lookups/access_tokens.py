@@ -1,4 +1,3 @@
-import hashlib
 from functools import cache
 from typing import Any
 
@@ -6,6 +5,7 @@ from django.contrib.auth import get_user_model
 from oauth2_provider.models import get_access_token_model, get_application_model
 
 from mcp_endpoint.oauth.lookups.prepared_query import PreparedQuery
+from mcp_endpoint.oauth.provider.hashing import checksum_of
 
 # What a call reads. Other fields of the token and its application load when first used.
 _TOKEN_FIELDS = {"id", "user_id", "application_id", "expires", "scope", "resource"}
@@ -54,10 +54,6 @@ def _columns(model: Any) -> list[str]:
 
 
 _token_lookup = cache(_TokenLookup)
-
-
-def checksum_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def find_token(secret: str) -> Any:

@@ -44,6 +44,7 @@ class TokenCommand(BaseCommand):
                 scopes=options["scope"],
                 days=options["days"],
                 name=options["name"],
+                approve_each=options.get("approve_each", False),
             )
         except ValueError as error:
             raise CommandError(error) from None

@@ -1,1 +1,1 @@
-"""The rules that we give the toolkit and django-axes: clients, addresses, scopes and lock-outs."""
+"""The rules that we give the toolkit and django-axes: clients, scopes, tokens and lock-outs."""

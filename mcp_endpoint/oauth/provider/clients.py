@@ -1,15 +1,21 @@
 """Validates client metadata, from a registration or from a client ID metadata document."""
 
+import logging
+import re
 import unicodedata
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.core.cache import cache
 from django.urls import reverse
 from oauth2_provider.cimd import CIMDError, HostAllowlistCIMDPermission, SafeMetadataFetcher
 from oauth2_provider.settings import oauth2_settings
 from rest_framework import serializers
 
+from mcp_endpoint.oauth.provider.hashing import checksum_of
 from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
+
+logger = logging.getLogger("mcp_endpoint.oauth")
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 _NAME_LENGTH = 80
@@ -62,11 +68,48 @@ class MetadataFetcher(SafeMetadataFetcher):
     """The toolkit's fetcher, which reaches public addresses only, plus our validation."""
 
     def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
+        try:
+            return self._fetch_valid(client_id)
+        except CIMDError as error:
+            logger.warning(
+                "The client metadata document %r cannot be used: %r. Let this server fetch it, or "
+                "switch metadata documents off (CIMD_ENABLED) so that the app registers itself.",
+                client_id,
+                str(error),
+            )
+            # The toolkit fetches nothing during its back-off, and a reload must name the cause too.
+            keep = oauth2_settings.CIMD_FAILURE_BACKOFF_SECONDS + 5
+            cache.set(_failure_key(client_id), str(error), keep)
+            raise
+
+    def _fetch_valid(self, client_id: str) -> tuple[dict[str, Any], int]:
         document, max_age = super().fetch(client_id)
+        if document.get("client_id") != client_id:
+            raise CIMDError("the document names another client_id")
         metadata = ClientMetadata(data={"token_endpoint_auth_method": "none"} | document)
         if not metadata.is_valid():
             raise CIMDError(f"invalid client metadata: {metadata.errors}")
         return document | metadata.validated_data, max_age
+
+
+def fetch_failure(client_id: str) -> dict[str, Any] | None:
+    """Why this client's document could not be used just now, for the consent page.
+
+    Only the HTTP status is given. Other details stay in the log, as they can describe our network.
+    """
+    error = cache.get(_failure_key(client_id))
+    if error is None:
+        return None
+    status = re.search(r"returned HTTP (\d+)$", error)
+    return {
+        "address": client_id,
+        "status": status and status[1],
+        "is_unreachable": error.startswith(("could not", "client_id host")),
+    }
+
+
+def _failure_key(client_id: str) -> str:
+    return f"mcp_oauth:fetch-failure:{checksum_of(client_id)}"
 
 
 class FetchPermission(HostAllowlistCIMDPermission):

@@ -1,17 +1,15 @@
 import uuid
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist, ValidationError
-from django.utils import timezone
-from oauth2_provider.models import get_application_model, get_grant_model, get_refresh_token_model
-from oauth2_provider.oauth2_validators import OAuth2Validator
+from django.core.exceptions import ValidationError
+from oauth2_provider.models import get_grant_model
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidGrantError
-from oauthlib.oauth2.rfc6749.utils import scope_to_list
 
-from mcp_endpoint.core.scopes import scope_allows
 from mcp_endpoint.oauth.provider.addresses import is_our_resource, mcp_url
 from mcp_endpoint.oauth.provider.redirects import validate_redirect_uri
-from mcp_endpoint.oauth.provider.scopes import known_scopes
+from mcp_endpoint.oauth.provider.refresh import RefreshValidator
+from mcp_endpoint.oauth.provider.revocation import revoke_family
+from mcp_endpoint.oauth.provider.scopes import Access, known_scopes, limit_scopes
 
 
 def check_resources(resources: list[str], request: Any) -> None:
@@ -21,7 +19,7 @@ def check_resources(resources: list[str], request: Any) -> None:
         )
 
 
-class Validator(OAuth2Validator):
+class Validator(RefreshValidator):
     """Every token is for `/mcp` and for an active user. `request` is oauthlib's throughout."""
 
     def _load_application(self, client_id: str | None, request: Any) -> Any:
@@ -44,6 +42,11 @@ class Validator(OAuth2Validator):
         request.scopes = known_scopes(scopes) or self.get_default_scopes(client_id, request)
         return True
 
+    def save_authorization_code(self, client_id: str, code: Any, request: Any, *args: Any) -> None:
+        if request.approve_each:
+            request.scopes = limit_scopes(request.scopes, Access.APPROVE)
+        super().save_authorization_code(client_id, code, request)
+
     def validate_code(
         self, client_id: str, code: str, client: Any, request: Any, *args: Any
     ) -> bool:
@@ -53,7 +56,7 @@ class Validator(OAuth2Validator):
             request.redirect_uri = grants.values_list("redirect_uri", flat=True).first()
         if super().validate_code(client_id, code, client, request):
             return request.user.is_active
-        get_refresh_token_model().revoke_family(_token_family_for_code(request))
+        revoke_family(request.client, _token_family_for_code(request))
         return False
 
     def invalidate_authorization_code(
@@ -63,7 +66,7 @@ class Validator(OAuth2Validator):
             super().invalidate_authorization_code(client_id, code, request)
         except InvalidGrantError:
             # Another exchange of this code overlapped with this one.
-            get_refresh_token_model().revoke_family(_token_family_for_code(request))
+            revoke_family(request.client, _token_family_for_code(request))
             raise
 
     def _create_refresh_token(self, request: Any, *args: Any, **kwargs: Any) -> Any:
@@ -82,27 +85,12 @@ class Validator(OAuth2Validator):
             and request.refresh_token_instance.resource == [mcp_url()]
         )
 
-    def is_within_original_scope(
-        self, request_scopes: list[str], refresh_token: str, request: Any, *args: Any
-    ) -> bool:
-        # A host may refresh with all that it first asked for, though the person granted less.
-        granted = scope_to_list(self.get_original_scopes(refresh_token, request))
-        asked = known_scopes(request_scopes) or granted
-        request.scopes = [scope for scope in granted if scope_allows(asked, scope)]
-        return bool(request.scopes)
-
     def save_bearer_token(self, token: Any, request: Any, *args: Any, **kwargs: Any) -> None:
         check_resources(
             [value for key, value in request.decoded_body if key == "resource"], request
         )
         request.resource = [mcp_url()]
-        try:
-            super().save_bearer_token(token, request, *args, **kwargs)
-        except ObjectDoesNotExist:
-            # The user disconnected the app during this refresh.
-            raise InvalidGrantError(request=request) from None
-        # Mark the client as in use, so that `clean_up` does not delete it.
-        get_application_model().objects.filter(pk=request.client.pk).update(updated=timezone.now())
+        super().save_bearer_token(token, request, *args, **kwargs)
 
 
 def _token_family_for_code(request: Any) -> uuid.UUID:

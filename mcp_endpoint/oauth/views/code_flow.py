@@ -6,7 +6,7 @@ from oauthlib.oauth2 import WebApplicationServer
 from mcp_endpoint.oauth.provider.validator import Validator
 
 _PARAMETERS = {
-    *("allow", "access", "csrfmiddlewaretoken"),
+    *("allow", "access", "keep_earlier", "csrfmiddlewaretoken"),
     *("client_id", "client_secret", "redirect_uri", "resource", "scope"),
     *("response_type", "state", "code_challenge", "code_challenge_method"),
     *("grant_type", "code", "code_verifier", "refresh_token", "token", "token_type_hint"),

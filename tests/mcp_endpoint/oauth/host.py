@@ -4,7 +4,9 @@ import base64
 import hashlib
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from django.test import Client
+from django.test import Client, RequestFactory
+
+from mcp_endpoint.oauth.authentication import MCPTokenAuthentication
 
 MCP_URL = "http://localhost/mcp"
 CALLBACK = "https://host.example/callback"
@@ -20,6 +22,15 @@ def present(parameters):
 def answer_in(response):
     assert response.status_code == 302, response.content
     return dict(parse_qsl(urlsplit(response["Location"]).query))
+
+
+def access_of(tokens):
+    """What `/mcp` lets this token do: "read", "approve" or "write"."""
+    headers = {"Authorization": f"Bearer {tokens['access_token']}"}
+    _, token = MCPTokenAuthentication().authenticate(RequestFactory().post("/mcp", headers=headers))
+    if "inventory:write" not in token.scope.split():
+        return "read"
+    return "approve" if token.approve_each else "write"
 
 
 class Host:

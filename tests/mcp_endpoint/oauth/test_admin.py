@@ -49,7 +49,7 @@ def test_the_admin_shows_no_part_of_a_token_and_cannot_edit_one(admin_client, ho
 def test_deleting_a_token_or_its_client_ends_refreshing_too(admin_client, host, path, model):
     old = host.connect()
     new = host.refresh(old).json()
-    admin_client.post(f"{path}{model.objects.get().pk}/delete/", {"post": "yes"})
+    admin_client.post(f"{path}{model.objects.latest('pk').pk}/delete/", {"post": "yes"})
     assert not host.is_let_in(new)
     assert 200 not in {host.refresh(new).status_code, host.refresh(old).status_code}
 
@@ -58,3 +58,24 @@ def test_personal_tokens_are_listed_as_tokens_and_not_as_clients(admin_client, u
     issue_token(user, name="Laptop")
     assert "Laptop" in admin_client.get(TOKENS).text
     assert "Laptop" not in admin_client.get(CLIENTS).text
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_deleting_a_token_just_after_its_refresh_ends_the_connection(admin_client, host, in_bulk):
+    old = host.connect()
+    pk = AccessToken.objects.get().pk
+    new = host.refresh(old).json()
+    assert admin_client.get(TOKENS).context["cl"].result_count == 1
+    form = {"post": "yes", "action": "delete_selected", "_selected_action": pk}
+    response = admin_client.post(TOKENS if in_bulk else f"{TOKENS}{pk}/delete/", form, follow=True)
+    assert "successfully" in response.text.lower()
+    assert not host.is_let_in(old)
+    assert not host.is_let_in(new)
+    assert host.refresh(new).status_code == 400
+
+
+@pytest.mark.parametrize("step", [{"index": 0}, {"post": "yes"}])
+def test_deleting_a_row_that_is_gone_says_that_nothing_was_revoked(admin_client, host, step):
+    host.connect()
+    form = {"action": "delete_selected", "_selected_action": 999} | step
+    assert "nothing was revoked" in admin_client.post(TOKENS, form, follow=True).text

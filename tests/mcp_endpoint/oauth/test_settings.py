@@ -1,6 +1,8 @@
 import copy
+from importlib.metadata import version
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from mcp_endpoint import configure
 from mcp_endpoint.oauth.checks import check_deployment, check_setup
@@ -51,7 +53,6 @@ def test_the_shipped_settings_pass_the_checks():
     ("options", "expected"),
     [
         ({"OIDC_ISS_ENDPOINT": ""}, "E102"),
-        ({"COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True}, "E103"),
         ({"ALLOW_URI_WILDCARDS": True}, "E104"),
         ({"ALLOWED_REDIRECT_URI_SCHEMES": ["https", "javascript"]}, "E104"),
         ({"REFRESH_TOKEN_REUSE_PROTECTION": False}, "W102"),
@@ -78,3 +79,25 @@ def test_an_unsafe_toolkit_option_is_reported_with_a_hint(toolkit, options, expe
 def test_an_unsafe_project_setting_is_reported(settings, name, value, expected):
     setattr(settings, name, value)
     assert f"mcp_endpoint.{expected}" in [each.id for each in check_setup() + check_deployment()]
+
+
+@pytest.mark.parametrize(
+    ("package", "installed", "advice"),
+    [
+        ("django-oauth-toolkit", "2.4.0", "pip install 'django-oauth-toolkit>=3.4.2,<3.5'"),
+        ("django-oauth-toolkit", "3.4.1", "3.4.1 is installed"),
+        ("django-oauth-toolkit", None, "it is not installed"),
+        ("django-axes", "6.5.2", "pip install 'django-axes>=7.1'"),
+    ],
+)
+def test_a_package_that_is_too_old_is_named_with_what_to_install(
+    monkeypatch, package, installed, advice
+):
+    def fake_version(name):
+        if name != package:
+            return version(name)
+        return installed or version("no-such-package")
+
+    monkeypatch.setattr("mcp_endpoint.oauth.settings.version", fake_version)
+    with pytest.raises(ImproperlyConfigured, match=advice):
+        configured()

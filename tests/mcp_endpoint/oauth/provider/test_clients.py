@@ -3,7 +3,9 @@ import base64
 import pytest
 from django.core.cache.backends.locmem import LocMemCache
 from django.test import Client
+from oauth2_provider.cimd import CIMDError, SafeMetadataFetcher
 from oauth2_provider.models import Application
+from urllib3 import HTTPResponse
 
 from tests.mcp_endpoint.oauth.host import CALLBACK
 
@@ -158,3 +160,34 @@ def test_documents_can_be_switched_off(new_host, published, toolkit):
     assert new_host.ask().status_code == 400
     server = new_host.http.get("/.well-known/oauth-authorization-server").json()
     assert not server.get("client_id_metadata_document_supported")
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        ("client_id document returned HTTP 403", "that site answered with HTTP 403"),
+        ("client_id host resolves to a non-public address (10.1.2.3)", "could not reach"),
+        ("client_id document is not valid JSON", "not one that this server can use"),
+    ],
+)
+def test_a_document_that_cannot_be_had_is_explained_with_the_way_out(
+    new_host, monkeypatch, caplog, error, shown
+):
+    def fail(self, client_id):
+        raise CIMDError(error)
+
+    monkeypatch.setattr(SafeMetadataFetcher, "fetch", fail)
+    new_host.client_id = DOCUMENT
+    for page in new_host.ask().text, new_host.ask().text:
+        assert shown in page
+        assert DOCUMENT in page
+        assert "switch metadata documents off" in page
+        assert "10.1.2.3" not in page
+    [warning] = [each.message for each in caplog.records if each.name == "mcp_endpoint.oauth"]
+    assert error in warning
+    assert "CIMD_ENABLED" in warning
+
+
+def test_the_toolkit_words_a_403_as_the_page_expects():
+    with pytest.raises(CIMDError, match=r"returned HTTP 403$"):
+        SafeMetadataFetcher()._read_document(HTTPResponse(status=403))

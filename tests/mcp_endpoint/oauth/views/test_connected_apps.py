@@ -10,7 +10,7 @@ from oauth2_provider.models import AccessToken, Application
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.oauth import tasks
 from mcp_endpoint.oauth.tokens import issue_token
-from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, Host
+from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, Host, access_of
 
 APPS = "/oauth/apps/"
 
@@ -125,3 +125,57 @@ def test_clean_up_deletes_only_clients_that_nobody_uses(new_host, user, run):
     run()
     kept = set(Application.objects.values_list("name", flat=True))
     assert kept == {"token", "by staff", "connected", "signing in", "just revoked", "new"}
+
+
+def shown_token(response):
+    found = re.search(r'id="new-token">(.+?)<', response.text)
+    return found and found[1]
+
+
+def form_key(host):
+    return re.search(r'name="key" value="(\w+)"', host.browser.get(APPS).text)[1]
+
+
+def test_a_form_that_is_sent_again_makes_no_second_token(new_host):
+    key = form_key(new_host)
+    first, second = (shown_token(create_token(new_host, key=key)) for _ in range(2))
+    assert first == second
+    assert new_host.is_let_in({"access_token": second})
+    AccessToken.objects.update(created=timezone.now() - timedelta(minutes=3))
+    later = create_token(new_host, key=key)
+    assert shown_token(later) is None
+    assert "already made its token" in later.text
+    assert AccessToken.objects.count() == 1
+
+
+def test_sending_the_form_again_does_not_revive_a_revoked_token(new_host):
+    key = form_key(new_host)
+    revoked = {"access_token": shown_token(create_token(new_host, key=key))}
+    AccessToken.objects.all().delete()
+    assert shown_token(create_token(new_host, key=key)) is None
+    tasks.clean_up()
+    create_token(new_host, key=key)
+    assert not new_host.is_let_in(revoked)
+
+
+def test_tokens_of_one_name_can_be_told_apart(new_host):
+    for _ in range(2):
+        create_token(new_host, key=form_key(new_host))
+    assert len(set(re.findall(r"No\. \d+, created", new_host.browser.get(APPS).text))) == 2
+
+
+def test_a_token_can_wait_for_approval_unless_it_is_for_rest(new_host, rest_api):
+    assert "cannot wait" in create_token(new_host, access="approve", audience="api").text
+    secret = shown_token(create_token(new_host, access="approve"))
+    assert access_of({"access_token": secret}) == "approve"
+    assert "<strong>Change, after I approve each one</strong>" in new_host.browser.get(APPS).text
+
+
+def test_revoking_what_is_not_connected_says_so(host):
+    assert "nothing to revoke" in revoke(host).text
+    assert "nothing to revoke" in host.browser.post(f"{APPS}999/revoke/", follow=True).text
+
+
+def test_only_staff_get_a_link_to_the_admin(new_host, clerk):
+    assert 'href="/admin/"' not in new_host.browser.get(APPS).text
+    assert 'href="/admin/"' in Host(clerk).browser.get(APPS).text

@@ -1,8 +1,10 @@
 import pytest
+from django.contrib.auth.models import Group
 from django.test import Client
 from oauth2_provider.models import Application, Grant
 
-from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL, answer_in
+from mcp_endpoint.oauth.tokens import issue_token
+from tests.mcp_endpoint.oauth.host import CALLBACK, EVERY_SCOPE, MCP_URL, Host, access_of, answer_in
 
 
 def test_the_page_names_the_app_its_destination_and_what_it_may_do(host):
@@ -151,3 +153,79 @@ def test_approval_needs_the_csrf_token(host, user):
     assert browser.post(url, {"allow": "1"}).status_code == 403
     token = browser.get(url).cookies["csrftoken"].value
     assert "code" in answer_in(browser.post(url, {"allow": "1", "csrfmiddlewaretoken": token}))
+
+
+@pytest.mark.parametrize(
+    ("role", "listed", "left_out"),
+    [
+        ("Viewer", ["See items"], ["Move and count", "edit items", 'type="radio"']),
+        ("Clerk", ["See items", "Move and count"], ["edit items", "edit locations"]),
+        ("Manager", ["Move and count", "edit items"], ["none of this yet"]),
+        (None, ["none of this yet"], []),
+    ],
+)
+def test_only_what_the_user_can_do_is_listed(host, user, role, listed, left_out):
+    user.groups.set(Group.objects.filter(name=role))
+    page = host.ask().text
+    assert [words for words in listed + left_out if words in page] == listed
+
+
+@pytest.mark.parametrize("registers_again", [False, True])
+@pytest.mark.parametrize("access", ["read", "approve"])
+def test_allowing_less_narrows_the_earlier_connection(host, access, registers_again):
+    old = host.connect("write")
+    newer, code = host.refresh(old).json(), host.approve("write")["code"]
+    first_id = host.client_id
+    if registers_again:
+        host.register()
+    assert "You have connected this app before" in host.ask().text
+    host.connect(access)
+
+    host.client_id = first_id
+    earlier = [
+        old,
+        newer,
+        host.refresh(newer, scope=EVERY_SCOPE).json(),
+        host.exchange(code).json(),
+    ]
+    assert [access_of(each) for each in earlier] == [access] * 4
+
+
+@pytest.mark.parametrize("form", [{"allow": "1", "keep_earlier": "on"}, {"deny": "1"}])
+def test_the_earlier_connection_stays_if_the_person_says_so_or_denies(host, form):
+    earlier = host.connect("write")
+    answer_in(host.browser.post(host.authorize_url(), form | {"access": "read"}))
+    assert access_of(earlier) == "write"
+
+
+def test_allowing_more_does_not_widen_the_earlier_connection(host):
+    earlier = host.connect("read")
+    host.connect("approve")
+    host.connect("write")
+    assert access_of(earlier) == "read"
+
+
+def test_other_apps_people_and_personal_tokens_are_not_narrowed(host, user, clerk):
+    colleague = Host(clerk)
+    colleague.client_id = host.client_id
+    others = [colleague.connect("write"), {"access_token": issue_token(user, name="Assistant")}]
+    other_app = Host(user)
+    other_app.register(client_name="Another")
+    others.append(other_app.connect("write"))
+    assert "connected this app before" not in host.ask().text
+    host.connect("read")
+    assert [access_of(each) for each in others] == ["write"] * 3
+
+
+@pytest.mark.parametrize(("origin", "status"), [("http://localhost", 302), ("https://evil", 403)])
+def test_a_stale_csrf_token_grants_nothing_and_only_our_own_page_keeps_its_choice(
+    host, user, origin, status
+):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(user)
+    form = {"allow": "1", "access": "read", "csrfmiddlewaretoken": "x" * 64}
+    response = browser.post(host.authorize_url(), form, headers={"Origin": origin})
+    assert response.status_code == status
+    assert not Grant.objects.exists()
+    assert ('value="read" checked' in browser.get(host.authorize_url()).text) == (status == 302)
+    assert 'value="write" checked' in browser.get(host.authorize_url(code_challenge="x" * 43)).text

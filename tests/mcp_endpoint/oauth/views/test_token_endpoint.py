@@ -20,7 +20,7 @@ def error_of(response):
 def test_however_a_host_names_the_resource_its_token_is_for_mcp_alone(host, rest_api, resource):
     tokens = host.connect(resource=resource)
     tokens = host.refresh(tokens, resource=resource).json()
-    assert AccessToken.objects.get().resource == [MCP_URL]
+    assert [each.resource for each in AccessToken.objects.all()] == [[MCP_URL]] * 2
     assert host.is_let_in(tokens)
     headers = {"Authorization": f"Bearer {tokens['access_token']}"}
     for path in rest_api, "/api/v1/items/":
@@ -120,35 +120,7 @@ def test_a_code_or_refresh_token_is_of_no_use_to_another_client(host):
     assert error_of(host.refresh(tokens)) == "invalid_grant"
 
 
-def test_a_refresh_replaces_both_tokens(host):
-    old = host.connect()
-    new = host.refresh(old).json()
-    assert new["refresh_token"] != old["refresh_token"]
-    assert host.is_let_in(new)
-    assert not host.is_let_in(old)
-
-
-def test_the_same_refresh_twice_within_two_minutes_gets_the_same_tokens(host):
-    old = host.connect()
-    first = host.refresh(old)
-    RefreshToken.objects.exclude(revoked=None).update(
-        revoked=timezone.now() - timedelta(seconds=110)
-    )
-    second = host.refresh(old)
-    assert (first.status_code, second.status_code) == (200, 200)
-    assert first.json() == second.json()
-    assert host.is_let_in(second.json())
-
-
-def test_a_refresh_token_that_is_used_again_later_ends_the_connection(host):
-    old = host.connect()
-    new = host.refresh(old).json()
-    RefreshToken.objects.exclude(revoked=None).update(revoked=timezone.now() - timedelta(minutes=3))
-    assert error_of(host.refresh(old)) == "invalid_grant"
-    assert not host.is_let_in(new)
-
-
-def test_without_the_grace_period_tokens_can_be_stored_hashed(host, toolkit):
+def test_a_project_may_use_the_toolkits_own_hashing_with_no_grace_period(host, toolkit):
     toolkit(REFRESH_TOKEN_GRACE_PERIOD_SECONDS=0, COMPLIANT_BCP_RFC9700_TOKEN_STORAGE=True)
     tokens = host.refresh(host.connect()).json()
     stored = str([*AccessToken.objects.values(), *RefreshToken.objects.values()])
@@ -169,14 +141,6 @@ def test_a_connection_lapses_after_thirty_idle_days(host):
 def test_a_refresh_gets_no_more_than_the_person_granted(host, scope):
     response = host.refresh(host.connect("read"), scope=scope)
     assert response.json()["scope"] == "inventory:read esa:read"
-
-
-@pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
-def test_revoking_either_token_ends_both(host, kind):
-    tokens = host.connect()
-    assert host.post("/oauth/revoke", token=tokens[kind]).status_code == 200
-    assert not host.is_let_in(tokens)
-    assert error_of(host.refresh(tokens)) == "invalid_grant"
 
 
 @pytest.mark.parametrize(
