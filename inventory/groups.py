@@ -9,6 +9,7 @@ from django.db import transaction
 
 _VIEWER = {
     "inventory.view_item",
+    "inventory.view_cost",
     "inventory.view_location",
     "inventory.view_balance",
     "inventory.view_hold",

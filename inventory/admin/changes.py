@@ -98,7 +98,7 @@ class ChangeAdmin(ReadOnlyAdmin):
     fields = ("at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Change]:
-        return with_first_line(super().get_queryset(request))
+        return with_first_line(super().get_queryset(request).filter(kind=Change.Kind.STOCK))
 
     def get_urls(self) -> list[URLPattern]:
         undo = self.admin_site.admin_view(UndoView.as_view())

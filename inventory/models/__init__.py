@@ -1,7 +1,8 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
-from inventory.models.catalog import Alias, Barcode, Item, Location, lookup_key
-from inventory.models.history import Action, Change, Movement, Via
+from inventory.models.catalog import Alias, Barcode, Item, Pack, lookup_key
+from inventory.models.history import Action, Change, Edit, Movement, Via, of_reference
+from inventory.models.locations import Location, UserSite, below, for_sale
 from inventory.models.quantity import (
     MAX_QUANTITY,
     ExactSum,
@@ -18,14 +19,20 @@ __all__ = [
     "Balance",
     "Barcode",
     "Change",
+    "Edit",
     "ExactSum",
     "Hold",
     "Item",
     "Location",
     "Movement",
+    "Pack",
     "QuantityField",
+    "UserSite",
     "Via",
+    "below",
+    "for_sale",
     "format_quantity",
     "lookup_key",
+    "of_reference",
     "to_quantity",
 ]

@@ -1,12 +1,11 @@
-"""What is stocked, what it is called, and where it can be."""
+"""Items, with their packs, barcodes and aliases."""
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.core.exceptions import ValidationError
-from django.core.validators import MinValueValidator, URLValidator
-from django.db import models, transaction
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.db import models
 from django.db.models import Case, F, Q, When
 from django.utils.translation import gettext_lazy as _
 
@@ -22,9 +21,21 @@ def lookup_key(text: str) -> str:
     return normalize(text)[:400]
 
 
+class Pack(NamedTuple):
+    """A case, box or bundle of an item. `size` is in the item's unit."""
+
+    name: str
+    size: Decimal
+    barcode: str = ""
+
+
+def _alias(name: str) -> Any:
+    return property(lambda item: getattr(item, name), lambda item, new: setattr(item, name, new))
+
+
 class Item(models.Model):
-    TOTALS = ("on_hand", "sellable", "reserved", "on_order")
-    DERIVED = ("sku_key", "name_key", "search_text")
+    TOTALS = ("on_hand", "sellable", "reserved", "on_order", "expired", "blocked")
+    DERIVED = ("sku_key", "name_key", "search_text", "smallest_pack")
 
     sku = models.CharField(_("SKU"), max_length=64)
     name = models.CharField(_("name"), max_length=255)
@@ -40,6 +51,12 @@ class Item(models.Model):
     reorder_quantity = QuantityField(
         _("reorder quantity"), null=True, blank=True, validators=_NOT_NEGATIVE
     )
+    min_order = QuantityField(_("minimum order"), null=True, blank=True, validators=_NOT_NEGATIVE)
+    lead_days = models.PositiveSmallIntegerField(
+        _("lead time in days"), null=True, blank=True, validators=[MaxValueValidator(999)]
+    )
+    # Read `pack_list` instead. A pack's barcode also has a `Barcode` row, which keeps it unique.
+    packs = models.JSONField(_("packs"), default=list, db_default=[], blank=True)
     esa_url = models.URLField(
         _("esa link"), max_length=500, blank=True, validators=[URLValidator(["http", "https"])]
     )
@@ -48,13 +65,19 @@ class Item(models.Model):
     sku_key = models.TextField(editable=False)
     name_key = models.TextField(editable=False)
     search_text = models.TextField(editable=False)
+    smallest_pack = QuantityField(null=True, editable=False)
 
     # Kept by the ledger, so that lists and the reorder report never add up balances.
+    # Read them through `inventory.access`, which applies a user's sites and today's date.
     on_hand = QuantityField(_("on hand"), default=Decimal(0), editable=False)
+    # In a sellable location, and neither expired nor blocked.
     sellable = QuantityField(_("sellable on hand"), default=Decimal(0), editable=False)
     reserved = QuantityField(_("reserved"), default=Decimal(0), editable=False)
     on_order = QuantityField(_("on order"), default=Decimal(0), editable=False)
-    # A column, not an indexed expression: PostgreSQL then touches no index until it flips.
+    # A lot that is both expired and blocked counts as blocked only.
+    expired = QuantityField(_("expired"), default=Decimal(0), db_default=0, editable=False)
+    blocked = QuantityField(_("blocked"), default=Decimal(0), db_default=0, editable=False)
+    # A stored column, so that PostgreSQL updates its index only when the answer changes.
     needs_reorder = models.GeneratedField(
         verbose_name=_("needs reordering"),
         expression=Case(
@@ -69,10 +92,22 @@ class Item(models.Model):
         db_persist=True,
     )
 
+    # `Scope.items()` annotates these names, and so replaces the totals of the items that it loads.
+    seen_on_hand = _alias("on_hand")
+    seen_sellable = _alias("sellable")
+    seen_reserved = _alias("reserved")
+    seen_on_order = _alias("on_order")
+    seen_expired = _alias("expired")
+    seen_blocked = _alias("blocked")
+    seen_needs_reorder = _alias("needs_reorder")
+
     class Meta:
         verbose_name = _("item")
         verbose_name_plural = _("items")
-        permissions = [("import_inventory", "Can import items and counts")]
+        permissions = [
+            ("import_inventory", "Can import items and counts"),
+            ("view_cost", "Can view costs and values"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["sku_key"], name="item_sku_unique"),
             models.CheckConstraint(condition=~Q(sku_key=""), name="item_has_sku"),
@@ -94,6 +129,7 @@ class Item(models.Model):
             models.Index(
                 fields=["supplier", "sku_key"], condition=Q(needs_reorder=True), name="item_reorder"
             ),
+            models.Index(fields=["lead_days"], condition=Q(lead_days__gt=0), name="item_lead_days"),
         ]
 
     def __str__(self) -> str:
@@ -103,8 +139,8 @@ class Item(models.Model):
         if self._state.adding:
             self.derive()
         else:
-            self.derive([*self.alias_list, *self.barcode_list])
-            # Never the totals: this copy of them may be older than the ledger's.
+            self.derive([*self.alias_list, *(barcode.text for barcode in self.barcodes.all())])
+            # The totals are left out, since the ledger may have changed them since they were read.
             fields = kwargs.get("update_fields")
             if fields is None:
                 fields = [f.name for f in self._meta.fields if f.editable and not f.primary_key]
@@ -116,11 +152,12 @@ class Item(models.Model):
         self.sku_key = lookup_key(self.sku)
         self.name_key = lookup_key(self.name)
         self.search_text = search_text([self.name, self.sku, *aliases_and_barcodes])
+        self.smallest_pack = min((pack.size for pack in self.pack_list), default=None)
         return self
 
     @property
     def available(self) -> Decimal:
-        """Below zero when a count found less than is reserved."""
+        """Below zero after a backorder, or when reserved stock expired, was blocked or lost."""
         return self.sellable - self.reserved
 
     @property
@@ -129,7 +166,21 @@ class Item(models.Model):
 
     @property
     def barcode_list(self) -> list[str]:
-        return [barcode.text for barcode in self.barcodes.all()]
+        """The barcodes of a single unit. Those of packs are in `pack_list`."""
+        of_packs = {lookup_key(pack.barcode) for pack in self.pack_list}
+        return [barcode.text for barcode in self.barcodes.all() if barcode.key not in of_packs]
+
+    @property
+    def pack_list(self) -> list[Pack]:
+        return [Pack(pack["name"], Decimal(pack["size"]), pack["barcode"]) for pack in self.packs]
+
+    def find_pack(self, name: str) -> Pack | None:
+        key = lookup_key(name)
+        return next((pack for pack in self.pack_list if lookup_key(pack.name) == key), None)
+
+    def pack_of_barcode(self, code: str) -> Pack | None:
+        with_barcode = (pack for pack in self.pack_list if pack.barcode)
+        return next((p for p in with_barcode if lookup_key(p.barcode) == lookup_key(code)), None)
 
 
 class _ItemLabel(models.Model):
@@ -177,52 +228,3 @@ class Alias(_ItemLabel):
         verbose_name = _("alias")
         verbose_name_plural = _("aliases")
         constraints = [models.UniqueConstraint(fields=["key", "item"], name="alias_unique")]
-
-
-class Location(models.Model):
-    code = models.CharField(_("code"), max_length=64)
-    name = models.CharField(_("name"), max_length=200, blank=True)
-    sellable = models.BooleanField(
-        _("sellable"),
-        default=True,
-        help_text=_("Turn off for returns or quarantine: on hand, but not available or picked."),
-    )
-    code_key = models.TextField(editable=False)
-    name_key = models.TextField(editable=False)
-
-    class Meta:
-        verbose_name = _("location")
-        verbose_name_plural = _("locations")
-        ordering = ["code_key"]
-        constraints = [
-            models.UniqueConstraint(fields=["code_key"], name="location_code_unique"),
-            models.CheckConstraint(condition=~Q(code_key=""), name="location_has_code"),
-        ]
-        indexes = [models.Index(fields=["name_key"], name="location_name")]
-
-    def __str__(self) -> str:
-        return self.code
-
-    def save(self, **kwargs: Any) -> None:
-        self.derive()
-        if kwargs.get("update_fields"):
-            kwargs["update_fields"] = {*kwargs["update_fields"], "code_key", "name_key"}
-        # The ledger hears `pre_save`, and moves item totals when `sellable` changes.
-        with transaction.atomic():
-            super().save(**kwargs)
-
-    def derive(self) -> "Location":
-        """Fill the keys. `save()` does; call it yourself before a bulk write."""
-        self.code_key = lookup_key(self.code)
-        self.name_key = lookup_key(self.name)
-        return self
-
-    def clean(self) -> None:
-        key = lookup_key(self.code or "")
-        if self.code and not key:
-            raise ValidationError({"code": _("Use at least one visible character.")})
-        if not (self.code or "").replace("\u3000", " ").isprintable():
-            raise ValidationError({"code": _("Use visible characters on one line.")})
-        if other := Location.objects.filter(code_key=key).exclude(pk=self.pk).first():
-            message = _("Location %(code)s already exists.") % {"code": other.code}
-            raise ValidationError({"code": message})

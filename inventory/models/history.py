@@ -1,5 +1,6 @@
-"""What happened. Triggers in the database refuse to update or delete a change or a movement."""
+"""History. Triggers in the database refuse to update or delete a change, movement or edit."""
 
+from datetime import date
 from decimal import Decimal
 
 from django.conf import settings
@@ -9,7 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from inventory.models.catalog import Item, Location
+from inventory.models.catalog import Item, lookup_key
+from inventory.models.locations import Location
 from inventory.models.quantity import QuantityField, format_quantity
 from inventory.models.stock import Hold
 
@@ -21,6 +23,12 @@ class Action(models.TextChoices):
     TRANSFER = "transfer", pgettext_lazy("stock action", "transfer")
     COUNT = "count", pgettext_lazy("stock action", "count")
     UNDO = "undo", pgettext_lazy("stock action", "undo")
+    RETURN_IN = "return_in", pgettext_lazy("stock action", "customer return")
+    RETURN_OUT = "return_out", pgettext_lazy("stock action", "return to supplier")
+    CONSUME = "consume", pgettext_lazy("stock action", "consume")
+    PRODUCE = "produce", pgettext_lazy("stock action", "produce")
+    BLOCK = "block", pgettext_lazy("stock action", "block")
+    UNBLOCK = "unblock", pgettext_lazy("stock action", "unblock")
 
 
 class Via(models.TextChoices):
@@ -30,9 +38,26 @@ class Via(models.TextChoices):
     IMPORT = "import", _("import")
 
 
-class Change(models.Model):
-    """Movements that were applied together or not at all."""
+class StockChangeManager(models.Manager["Change"]):
+    def get_queryset(self) -> models.QuerySet["Change"]:
+        return super().get_queryset().filter(kind=Change.Kind.STOCK)
 
+
+class Change(models.Model):
+    """Movements and edits that were applied together or not at all.
+
+    `Change.objects` has the changes that have movements, and `Change.log` has them all.
+    """
+
+    class Kind(models.TextChoices):
+        STOCK = "stock", pgettext_lazy("kind of change", "stock")
+        ITEM = "item", _("item")
+        HOLD = "hold", _("hold")
+        LOCATION = "location", _("location")
+
+    kind = models.CharField(
+        _("kind"), max_length=10, choices=Kind, default=Kind.STOCK, db_default="stock"
+    )
     at = models.DateTimeField(_("time"), default=timezone.now)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL,
@@ -44,6 +69,13 @@ class Change(models.Model):
     )
     via = models.CharField(_("made through"), max_length=10, choices=Via)
     client = models.CharField(_("client"), max_length=255, blank=True)
+    # The client id of the app or personal token. With the user, it identifies a connection.
+    connection = models.CharField(
+        _("connection"), max_length=255, blank=True, db_default="", default=""
+    )
+    party = models.CharField(
+        _("customer or supplier"), max_length=200, blank=True, db_default="", default=""
+    )
     reason = models.CharField(_("reason"), max_length=500, blank=True)
     reference = models.CharField(_("reference"), max_length=100, blank=True)
     undoes = models.OneToOneField(
@@ -55,6 +87,9 @@ class Change(models.Model):
         verbose_name=_("undoes"),
     )
 
+    log = models.Manager["Change"]()
+    objects = StockChangeManager()
+
     class Meta:
         verbose_name = _("stock change")
         verbose_name_plural = _("stock changes")
@@ -63,6 +98,7 @@ class Change(models.Model):
         indexes = [
             models.Index(fields=["at", "id"], name="change_at"),
             models.Index(fields=["via", "id"], name="change_via"),
+            models.Index(fields=["user", "connection", "at"], name="change_connection"),
         ]
 
     def __str__(self) -> str:
@@ -70,7 +106,10 @@ class Change(models.Model):
 
 
 class Movement(models.Model):
-    """One balance going up or down. A transfer is two; a count that agrees is one of 0."""
+    """One balance going up or down.
+
+    A transfer is two movements. A count that agrees, a block and an unblock have a quantity of 0.
+    """
 
     change = models.ForeignKey(
         Change, models.PROTECT, related_name="movements", db_index=False, verbose_name=_("change")
@@ -100,6 +139,15 @@ class Movement(models.Model):
     )
     # How much of the hold this fulfilled: less than `quantity` when more came than was expected.
     hold_quantity = QuantityField(default=Decimal(0), editable=False)
+    # The item's unit at the time. Null in rows older than this column: read `booked_unit`.
+    item_unit = models.CharField(_("unit"), max_length=20, null=True, editable=False)  # noqa: DJ001
+    # The pack that the line was given in, if any. `quantity` is in the unit all the same.
+    pack = models.CharField(_("pack"), max_length=20, null=True, editable=False)  # noqa: DJ001
+    pack_size = QuantityField(_("pack size"), null=True, editable=False)
+    # The change's party, else the hold's.
+    party = models.CharField(  # noqa: DJ001
+        _("customer or supplier"), max_length=200, null=True, editable=False
+    )
 
     # Copied from the change, so that each filter reads its newest rows from one index.
     at = models.DateTimeField(_("time"))
@@ -115,6 +163,11 @@ class Movement(models.Model):
     # Null rather than empty, which keeps the many rows without one out of the index.
     reference_key = models.TextField(null=True, editable=False)  # noqa: DJ001
     lot_key = models.TextField(null=True, editable=False)  # noqa: DJ001
+    party_key = models.TextField(null=True, editable=False)  # noqa: DJ001
+
+    # Not stored. The ledger sets these on the movements that it returns.
+    expires_on: date | None = None
+    value: Decimal | None = None
 
     class Meta:
         verbose_name = _("movement")
@@ -126,8 +179,9 @@ class Movement(models.Model):
                 name="movement_balance_not_negative",
             ),
             models.CheckConstraint(
-                condition=Q(action="receive", quantity__gt=0)
-                | Q(action__in=["issue", "discard"], quantity__lt=0)
+                condition=Q(action__in=["receive", "return_in", "produce"], quantity__gt=0)
+                | Q(action__in=["issue", "discard", "return_out", "consume"], quantity__lt=0)
+                | Q(action__in=["block", "unblock"], quantity=0)
                 | Q(action__in=["transfer", "count", "undo"]),
                 name="movement_sign_fits_action",
             ),
@@ -144,7 +198,7 @@ class Movement(models.Model):
                     condition=Q((f"{field}__isnull", False)),
                     name=f"movement_{field}",
                 )
-                for field in ("user", "hold", "reference_key", "lot_key")
+                for field in ("user", "hold", "reference_key", "lot_key", "party_key")
             ),
         ]
 
@@ -154,6 +208,57 @@ class Movement(models.Model):
     @property
     def before(self) -> Decimal:
         return self.after - self.quantity
+
+    @property
+    def booked_unit(self) -> str:
+        return self.item_unit or self.item.unit
+
+
+def of_reference(reference: str) -> Q:
+    """The movements that were booked under this reference, or against an order that has it."""
+    key = lookup_key(reference)
+    if not key:
+        return Q(pk__in=[])
+    # A union reads two indexes. With OR, both databases would read all of history.
+    booked = Movement.objects.filter(reference_key=key).values("pk")
+    ordered = Movement.objects.filter(hold__in=Hold.objects.filter(reference_key=key)).values("pk")
+    return Q(pk__in=booked.union(ordered))
+
+
+class Edit(models.Model):
+    """The old and new value of one field. A creation or deletion is one row with all the values.
+
+    It outlives an item or location that is deleted, so `label` keeps the SKU or code.
+    """
+
+    CREATED, DELETED = "created", "deleted"
+
+    class Subject(models.TextChoices):
+        ITEM = "item", _("item")
+        HOLD = "hold", _("hold")
+        LOCATION = "location", _("location")
+        LOT = "lot", _("lot")
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="edits")
+    subject = models.CharField(max_length=10, choices=Subject)
+    item = models.ForeignKey(
+        Item, models.DO_NOTHING, null=True, related_name="+", db_constraint=False
+    )
+    hold = models.ForeignKey(Hold, models.PROTECT, null=True, related_name="edits")
+    location = models.ForeignKey(
+        Location, models.DO_NOTHING, null=True, related_name="+", db_constraint=False
+    )
+    lot = models.CharField(max_length=64, blank=True)
+    label = models.CharField(max_length=64)
+    field = models.CharField(max_length=30)
+    old = models.JSONField(null=True)
+    new = models.JSONField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.label} {self.field}: {self.old} to {self.new}"
 
 
 class Redating(models.Model):

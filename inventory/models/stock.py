@@ -1,4 +1,4 @@
-"""What is here now, and what is promised or awaited."""
+"""Balances, and the holds that reserve stock or expect a delivery."""
 
 from decimal import Decimal
 
@@ -8,7 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inventory.models.catalog import Item, Location
+from inventory.models.catalog import Item
+from inventory.models.locations import Location
 from inventory.models.quantity import QuantityField, format_quantity
 
 
@@ -29,6 +30,11 @@ class Balance(models.Model):
     expires_on = models.DateField(_("expiry date"), null=True, blank=True)
     quantity = QuantityField(_("quantity"), default=Decimal(0))
     moved_at = models.DateTimeField(_("last moved"), default=timezone.now)
+    # Like the expiry date, the same on every balance of a lot.
+    blocked = models.BooleanField(_("blocked"), default=False, db_default=False)
+    # Whether the item's stored totals count this balance as expired. It lags behind `expired`
+    # from midnight until the next write of the item, and `inventory.access` makes up for that.
+    counted_expired = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         verbose_name = _("balance")
@@ -48,6 +54,11 @@ class Balance(models.Model):
                 condition=Q(expires_on__isnull=False, quantity__gt=0),
                 name="balance_expiring",
             ),
+            models.Index(
+                fields=["counted_expired", "expires_on"],
+                condition=Q(expires_on__isnull=False, quantity__gt=0),
+                name="balance_counted_expired",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -58,8 +69,15 @@ class Balance(models.Model):
         """A lot is still good on its expiry date."""
         return self.expires_on is not None and self.expires_on < timezone.localdate()
 
+    @property
+    def usable(self) -> bool:
+        """Whether it counts towards what is available."""
+        return self.location.for_sale and not self.blocked and not self.expired
+
 
 class Hold(models.Model):
+    """One line of an order. An order is the holds that share a reference."""
+
     class Kind(models.TextChoices):
         RESERVED = "reserved", _("reserved")
         EXPECTED = "expected", _("expected")
@@ -74,12 +92,27 @@ class Hold(models.Model):
     )
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
-    # What is still to leave or arrive; of a released hold, what was when it was released.
+    # What is still to leave or arrive. A released hold keeps the figure that it last had.
     quantity = QuantityField(_("quantity"))
     fulfilled = QuantityField(_("fulfilled so far"), default=Decimal(0))
     reference = models.CharField(_("reference"), max_length=100, blank=True)
     reference_key = models.TextField(editable=False, blank=True)
     due_on = models.DateField(_("due date"), null=True, blank=True)
+    location = models.ForeignKey(
+        Location,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="holds",
+        verbose_name=_("location"),
+    )
+    party = models.CharField(
+        _("customer or supplier"), max_length=200, blank=True, db_default="", default=""
+    )
+    party_key = models.TextField(editable=False, blank=True, db_default="", default="")
+    unit_cost = QuantityField(_("unit cost"), null=True, blank=True)
+    # Reserved beyond what was available, so it waits behind the other reservations.
+    backorder = models.BooleanField(_("backorder"), default=False, db_default=False)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL,
         models.PROTECT,
@@ -108,10 +141,16 @@ class Hold(models.Model):
             models.Index(fields=["item", "status"], name="hold_item"),
             models.Index(fields=["reference_key"], name="hold_reference"),
             models.Index(fields=["status", "id"], name="hold_status"),
+            models.Index(fields=["party_key"], name="hold_party"),
+            models.Index(fields=["status", "kind", "due_on"], name="hold_due"),
         ]
 
     def __str__(self) -> str:
         return f"#{self.pk} {self.item.sku} × {format_quantity(self.quantity)} {self.reference}"
+
+    @property
+    def ordered(self) -> Decimal:
+        return self.quantity + self.fulfilled
 
     @property
     def overdue(self) -> bool:

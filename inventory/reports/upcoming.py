@@ -7,6 +7,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from inventory import summary
+from inventory.access import Scope
 from inventory.models import Balance, ExactSum, Hold, Item, lookup_key
 from inventory.reports.selection import Filters, Row, Selection, cost_of, named, of_item
 from inventory.summary.measures import suggested_quantity
@@ -15,8 +16,10 @@ EXPIRING_DAYS = 30
 
 
 def reorder(filters: Filters) -> Selection:
-    items = Item.objects.filter(filters.items(), needs_reorder=True).annotate(
-        suggested=suggested_quantity()
+    items = (
+        Scope()
+        .to_reorder(Item.objects.filter(filters.items()))
+        .annotate(suggested=suggested_quantity())
     )
     if filters.items():
         totals = items.aggregate(

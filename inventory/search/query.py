@@ -1,12 +1,14 @@
-"""Ranked search. It is the hottest path, so it is one statement of plain SQL."""
+"""Ranked search. It is the most frequent call, so it is one statement of plain SQL."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
 
 from inventory.search.index import matches
 from inventory.search.text import normalize
@@ -27,8 +29,10 @@ _PAGE = f"""
         FROM (SELECT * FROM exact UNION ALL SELECT {_PARTIAL}, id FROM ({{matches}}) AS m) AS hit
         GROUP BY id HAVING (min(rank), id) > (%s, %s) ORDER BY 1, 2 LIMIT %s
     )
-    SELECT page.rank, item.id, item.sku, item.name, item.unit, item.active, item.on_hand,
-        item.sellable - item.reserved, location.code, balance.quantity
+    SELECT page.rank, item.id, item.sku, item.name, item.unit, item.active, item.reserved,
+        location.code, balance.quantity, location.path || location.id || '/',
+        CASE WHEN balance.blocked THEN 'blocked' WHEN balance.expires_on < %s THEN 'expired'
+            WHEN location.sellable AND location.parent_sellable THEN 'sellable' END
     FROM page
     CROSS JOIN inventory_item AS item
     LEFT JOIN inventory_balance AS balance ON balance.item_id = item.id AND balance.quantity > 0
@@ -43,30 +47,57 @@ class SearchPage:
     """What to pass as `after` for the following page."""
 
 
-def search(query: str, *, limit: int = 10, after: tuple[int, int] | None = None) -> SearchPage:
-    """Items that contain every word: a whole SKU or barcode first, then name, then alias."""
+@dataclass
+class _Hit:
+    """An item, with the quantities of its balances as the database stores them."""
+
+    sku: str
+    name: str
+    unit: str
+    active: bool
+    reserved: int
+    by_location: Counter[str] = field(default_factory=Counter)
+    by_state: Counter[str | None] = field(default_factory=Counter)
+
+
+def search(
+    query: str, *, limit: int = 10, after: tuple[int, int] | None = None, scope: Any = None
+) -> SearchPage:
+    """Items that contain every word: a whole SKU or barcode first, then name, then alias.
+
+    With an `inventory.access.Scope`, the quantities are those of its sites.
+    """
     key, words = _parse(query)
     if not words:
         return SearchPage([])
     rank, last_id = after or (0, 0)
-    # The exact matches are among the partial ones too, so that many more are asked for.
+    # The partial matches include the exact ones, so the limit grows by their number.
     sql, params = matches(
         words,
         after=last_id if rank == _PARTIAL else 0,
         limit=f"{limit + 1:d} + (SELECT count(*) FROM exact)",
     )
+    today = connection.ops.adapt_datefield_value(timezone.localdate())
+    params = [*[key] * 4, *params, rank, last_id, limit + 1, today]
     with connection.cursor() as cursor:
-        cursor.execute(_PAGE.format(matches=sql), [*[key] * 4, *params, rank, last_id, limit + 1])
+        cursor.execute(_PAGE.format(matches=sql), params)
         records = cursor.fetchall()
 
-    found: dict[tuple[int, int], tuple[Any, dict[str, int]]] = {}
+    sites = tuple(site.child_path for site in scope.sites) if scope else ()
+    found: dict[tuple[int, int], _Hit] = {}
     for record in records:
-        _, stock = found.setdefault(record[:2], (record[2:8], {}))
-        location, quantity = record[8:]
-        if quantity:
-            stock[location] = stock.get(location, 0) + quantity
+        if (hit := found.get(record[:2])) is None:
+            hit = found[record[:2]] = _Hit(*record[2:7])
+        location, quantity, path, state = record[7:]
+        if quantity and (not sites or path.startswith(sites)):
+            hit.by_location[location] += quantity
+            hit.by_state[state] += quantity
+    if sites:
+        hits = {pk: hit for (_rank, pk), hit in found.items() if hit.reserved}
+        for pk, reserved in scope.items().filter(pk__in=hits).values_list("pk", "seen_reserved"):
+            hits[pk].reserved = int(reserved * _SCALE)
     order = sorted(found)
-    rows = [_row(*found[position]) for position in order[:limit]]
+    rows = [_row(found[position]) for position in order[:limit]]
     return SearchPage(rows, order[limit - 1] if len(order) > limit else None)
 
 
@@ -90,19 +121,21 @@ def _parse(query: str) -> tuple[str, list[str]]:
     return key, list(dict.fromkeys(key.split()))
 
 
-def _row(item: Any, stock: dict[str, int]) -> dict[str, Any]:
-    sku, name, unit, active, on_hand, available = item
+def _row(hit: _Hit) -> dict[str, Any]:
+    stock = hit.by_location
     largest = sorted(stock.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_LOCATIONS]
-    row = {
-        "sku": sku,
-        "name": name,
-        "unit": unit,
-        "on_hand": on_hand / _SCALE,
-        "available": available / _SCALE,
+    unusable = [state for state in ("expired", "blocked") if state in hit.by_state]
+    row: dict[str, Any] = {
+        "sku": hit.sku,
+        "name": hit.name,
+        "unit": hit.unit,
+        "on_hand": stock.total() / _SCALE,
+        "available": (hit.by_state["sellable"] - hit.reserved) / _SCALE,
+        **{state: hit.by_state[state] / _SCALE for state in unusable},
         "locations": [{"location": code, "quantity": held / _SCALE} for code, held in largest],
     }
     if len(stock) > MAX_LOCATIONS:
         row["more_locations"] = len(stock) - MAX_LOCATIONS
-    if not active:
+    if not hit.active:
         row["inactive"] = True
     return row

@@ -1,8 +1,8 @@
 """What is totalled, as SQL over one row that both databases understand. `@` stands for the row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models.expressions import RawSQL
+from django.db.models import F, Func
 
 from inventory.models import QuantityField
 
@@ -10,16 +10,40 @@ PLACES = 4  # Of a stored quantity.
 _LIMB = 5
 
 _SHORTFALL = "(@.reorder_point - @.sellable + @.reserved - @.on_order)"
-_STEP = f"coalesce(nullif(@.reorder_quantity, 0), @.pack_size, {10**PLACES})"
-_SUGGESTED = f"(({_SHORTFALL} / {_STEP} + 1) * {_STEP})"
+_STEP = f"coalesce(nullif(@.reorder_quantity, 0), @.pack_size, @.smallest_pack, {10**PLACES})"
+# With no pack, 1 is the smallest stored quantity, and so rounds nothing.
+_PACK = "coalesce(@.pack_size, @.smallest_pack, 1)"
 
 
-def suggested_quantity() -> RawSQL:
-    """The fewest reorder quantities (else packs, else units) that lift an item above its point.
+def _suggested(shortfall: str) -> str:
+    steps = f"(({shortfall} / {_STEP} + 1) * {_STEP})"
+    wanted = f"(CASE WHEN @.min_order > {steps} THEN @.min_order ELSE {steps} END)"
+    return f"(({wanted} + {_PACK} - 1) / {_PACK} * {_PACK})"
 
-    For a queryset of items that need reordering.
+
+_SUGGESTED = _suggested(_SHORTFALL)
+
+
+class _Suggested(Func):
+    """The triggers' formula, with an expression as the shortfall."""
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        shortfall, item_id = self.get_source_expressions()
+        sql, params = compiler.compile(shortfall)
+        table = compiler.compile(item_id)[0].rpartition(".")[0]
+        parts = _suggested("CAST(? AS bigint)").replace("@", table).split("?")
+        return sql.join(parts), [*params] * (len(parts) - 1)
+
+
+def suggested_quantity(shortfall: Any = None) -> Func:
+    """The fewest reorder quantities (else packs, else units) that are more than the shortfall,
+    raised to the minimum order and then to whole packs.
+
+    It annotates `Scope.items()`. The shortfall is 0 or more: by default, to the reorder point.
     """
-    return RawSQL(_SUGGESTED.replace("@", "inventory_item"), [], QuantityField())
+    if shortfall is None:
+        shortfall = F("reorder_point") - F("seen_available") - F("seen_on_order")
+    return _Suggested(shortfall, F("pk"), output_field=QuantityField())
 
 
 class Term(NamedTuple):
@@ -64,6 +88,8 @@ TERMS = {
         Term("items_in_stock", 0, _when("@.on_hand > 0")),
         Term("uncosted_items", 0, _when("@.on_hand > 0 AND @.unit_cost IS NULL")),
         Term("units", -PLACES, "@.on_hand"),
+        Term("expired_units", -PLACES, "@.expired"),
+        Term("blocked_units", -PLACES, "@.blocked"),
         *_cost("value", "@.on_hand > 0", "@.on_hand"),
         Term("reorder_items", 0, _when("@.needs_reorder")),
         Term("reorder_uncosted_items", 0, _when("@.needs_reorder AND @.unit_cost IS NULL")),

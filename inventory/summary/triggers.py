@@ -2,7 +2,7 @@
 
 SQLite has one writer, which adds straight to `inventory_total`. On PostgreSQL writers would queue
 on those rows, so each appends to `inventory_total_change`; readers add up both tables, and `fold`
-moves the changes over. Nobody waits for a fold, so nobody can deadlock on one.
+moves the changes over. A fold is skipped while another runs, so it cannot cause a deadlock.
 """
 
 from typing import Any

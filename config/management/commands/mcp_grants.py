@@ -16,6 +16,7 @@ PRIVILEGES = {
         "auth_group",
         "auth_group_permissions",
         "auth_permission",
+        "inventory_usersite",
         # Triggers keep these two, with their owner's rights.
         "inventory_search",
         "inventory_total_now",
@@ -30,13 +31,14 @@ PRIVILEGES = {
     "SELECT (id, client_id, name)": ["oauth2_provider_application"],
     # Django reads the id of each row that it inserts.
     "SELECT (id), INSERT": ["mcp_endpoint_auditentry"],
-    # A first receipt makes the location MAIN.
     "SELECT, INSERT": [
         "inventory_change",
         "inventory_movement",
+        "inventory_edit",
         "inventory_redating",
-        "inventory_location",
     ],
+    # Undoing the creation of a location deletes it.
+    "SELECT, INSERT, UPDATE, DELETE": ["inventory_location"],
     "SELECT, INSERT, UPDATE": [
         "inventory_item",
         "inventory_balance",

@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
 from inventory import ledger
+from inventory.access import Scope
 from inventory.admin.base.writing import (
     DayField,
     LedgerView,
@@ -192,7 +193,7 @@ class StockFormView(LedgerView):
             for row in stock.order_by("location__code_key", "item__sku_key", "lot")[: MAX_LINES + 1]
         ]
         listed = {line["sku"] for line in lines}
-        for item in items.annotate(suggested=suggested_quantity()):
+        for item in Scope().items(items).annotate(suggested=suggested_quantity()):
             if self.stock_action.name == "expect" and item.needs_reorder:
                 lines.append({"sku": item.sku, "quantity": format_quantity(item.suggested)})
             elif item.sku not in listed:

@@ -48,11 +48,11 @@ def test_reads(manager, skus):
         "search": 1,
         "item": 5,
         "movements": 1,
-        "reorder": 2,
+        "reorder": 4,
         "expiring": 2,
         "location": 3,
         "holds": 2,
-        "valuation": 2,
+        "valuation": 3,
         "top_movers": 2,
         "idle": 2,
     }

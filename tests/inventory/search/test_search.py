@@ -124,7 +124,7 @@ def test_the_index_follows_edits_and_deletions():
 
 
 def test_a_row_adds_up_lots_and_says_what_it_leaves_out(django_assert_num_queries):
-    item = add("A", "flour", active=False, on_hand=Decimal("22.3"), sellable=22, reserved=2)
+    item = add("A", "flour", active=False, reserved=Decimal("2.3"))
     places = [Location.objects.create(code=f"L{n:02}") for n in range(23)]
     Balance.objects.bulk_create(
         [Balance(item=item, location=place, quantity=1) for place in places[1:]]

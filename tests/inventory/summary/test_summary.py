@@ -46,10 +46,11 @@ def test_a_write_shows_at_once_with_no_worker():
     assert started <= result.as_of <= timezone.now()
 
 
-def test_reading_touches_no_table_that_grows_with_the_stock():
-    with CaptureQueriesContext(connection) as queries:
+def test_reading_adds_up_no_table_that_grows_with_the_stock():
+    with CaptureQueriesContext(connection) as captured:
         summary()
-    assert len(queries) == 2
+    any_newly_expired, *queries = captured
+    assert any_newly_expired["sql"].endswith("LIMIT 1") and len(queries) == 2
     for table in ("inventory_item", "inventory_balance", "inventory_movement"):
         assert all(table not in query["sql"] for query in queries)
 
