@@ -22,7 +22,7 @@ from inventory.admin.base.writing import (
     SubmitOnceForm,
     success_result,
 )
-from inventory.admin.views.stock_forms import STOCK_ACTIONS, query_ids, redirect_with_rows
+from inventory.admin.stock.views import STOCK_ACTIONS, query_ids, redirect_with_rows
 from inventory.admin.widgets.display import admin_url, flag, link_column, local_time, number_column
 from inventory.models import Hold, format_quantity, lookup_key
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from inventory.admin.base.deleting import ProtectHistoryMixin
 from inventory.admin.base.lists import PAGE_SIZE, LargeTableAdmin
-from inventory.admin.views.stock_forms import stock_admin_actions
+from inventory.admin.stock.views import stock_admin_actions
 from inventory.admin.widgets.pickers import location_label
 from inventory.models import Location, lookup_key
 

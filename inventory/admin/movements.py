@@ -12,7 +12,7 @@ from inventory.admin.base.filters import (
     UserFilter,
 )
 from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
-from inventory.admin.views.stock_forms import stock_admin_actions
+from inventory.admin.stock.views import stock_admin_actions
 from inventory.admin.widgets.display import flag, link_column, local_time, number_column, signed
 from inventory.models import Balance, Movement
 

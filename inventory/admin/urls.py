@@ -3,9 +3,9 @@
 from django.contrib.admin import AdminSite
 from django.urls import URLPattern, path
 
+from inventory.admin.stock.views import STOCK_ACTIONS, StockFormView
 from inventory.admin.views import spreadsheets
 from inventory.admin.views.reports import report_page
-from inventory.admin.views.stock_forms import STOCK_ACTIONS, StockFormView
 from inventory.admin.widgets import pickers
 from inventory.models import Hold
 

@@ -3,7 +3,7 @@
 from django import template
 
 from inventory.admin import changes, home, menu
-from inventory.admin.views import stock_forms
+from inventory.admin.stock import views as stock_forms
 from inventory.admin.widgets import display
 
 register = template.Library()

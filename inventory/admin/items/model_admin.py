@@ -20,8 +20,8 @@ from inventory.admin.base.lists import PAGE_SIZE, ItemSearchMixin, LargeTableAdm
 from inventory.admin.base.writing import write_once
 from inventory.admin.items.form import EditConflict, ItemForm
 from inventory.admin.items.overview import overview
+from inventory.admin.stock.views import STOCK_ACTIONS, stock_admin_actions
 from inventory.admin.urls import pages
-from inventory.admin.views.stock_forms import STOCK_ACTIONS, stock_admin_actions
 from inventory.admin.widgets.display import flag, number, number_column
 from inventory.models import Item, lookup_key
 from inventory.search import matching, search

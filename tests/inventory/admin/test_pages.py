@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from inventory import ledger
 from inventory.admin.home import movements_by_day
+from inventory.admin.stock.views import STOCK_ACTIONS
 from inventory.admin.views.reports import PAGES
-from inventory.admin.views.stock_forms import STOCK_ACTIONS
 from inventory.admin.widgets.charts import last_days
 from inventory.models import Balance, Change, Hold, Location, Movement
 from tests.inventory.admin.pages import item_page, listed, signed_in, url

@@ -24,7 +24,7 @@ from inventory.admin.base.writing import (
     add_ledger_error,
     success_result,
 )
-from inventory.admin.views.lines import MAX_LINES, BaseLineFormSet, LineFormSet
+from inventory.admin.stock.lines import MAX_LINES, BaseLineFormSet, LineFormSet
 from inventory.admin.widgets.display import admin_url
 from inventory.models import Balance, Change, Hold, Item, format_quantity
 from inventory.summary.measures import suggested_quantity

@@ -1,0 +1,1 @@
+"""The forms that move, count, block, reserve and order stock, a line for each item."""
