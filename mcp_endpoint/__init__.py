@@ -17,11 +17,16 @@ if TYPE_CHECKING:
     from mcp_endpoint.oauth.settings import configure
     from mcp_endpoint.registry.declarations import Completion
     from mcp_endpoint.registry.endpoint import endpoint
+    from mcp_endpoint.registry.reviews import ProposedWrite, Quoted, Review, ReviewRow
 
 __all__ = [
     "Call",
     "Completion",
     "IdempotentMixin",
+    "ProposedWrite",
+    "Quoted",
+    "Review",
+    "ReviewRow",
     "configure",
     "current_call",
     "endpoint",
@@ -34,6 +39,10 @@ _MODULES = {
     "Call": "core.call",
     "Completion": "registry.declarations",
     "IdempotentMixin": "calls.idempotency",
+    "ProposedWrite": "registry.reviews",
+    "Quoted": "registry.reviews",
+    "Review": "registry.reviews",
+    "ReviewRow": "registry.reviews",
     "configure": "oauth.settings",
     "current_call": "core.call",
     "endpoint": "registry.endpoint",

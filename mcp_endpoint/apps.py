@@ -10,8 +10,10 @@ class EndpointConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from mcp_endpoint.limits.rate_limit import check_store
         from mcp_endpoint.registry.checks import check_declarations, check_settings
 
         checks.register(check_settings, "mcp_endpoint")
         checks.register(check_declarations, "mcp_endpoint")
+        checks.register(check_store, "mcp_endpoint")
         autodiscover_modules("mcp")

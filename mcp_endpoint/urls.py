@@ -9,6 +9,8 @@ from mcp_endpoint.transports.http.view import mcp_view
 urlpatterns: list[URLPattern | URLResolver] = [
     path("mcp", mcp_view, name="mcp"),
     path("mcp/", mcp_view),
+    # Not under /mcp, which a proxy may send to a process that has no right to approve.
+    path("assistant/approvals/", include("mcp_endpoint.pages.urls")),
 ]
 
 if apps.is_installed("mcp_endpoint.oauth"):

@@ -1,8 +1,10 @@
+import sqlite3
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from config.settings.environment import read, whole_number
 
@@ -36,6 +38,11 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 def _sqlite(settings: dict[str, Any]) -> dict[str, Any]:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise ImproperlyConfigured(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed. "
+            "Use a newer Python build, or set DATABASE_URL to PostgreSQL."
+        )
     options = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,

@@ -10,6 +10,7 @@ from itertools import islice
 from django.db import InterfaceError, OperationalError, connection, connections
 from django.forms import model_to_dict
 
+from mcp_endpoint.audit.floods import Floods
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import AuditEntry
@@ -27,23 +28,29 @@ class _Buffer:
 
     def __init__(self) -> None:
         self._rows: deque[AuditEntry] = deque()
+        self._floods = Floods()
         self._lock = threading.Lock()
         self._writing = False
 
-    def add(self, entry: AuditEntry) -> None:
+    def add(self, entry: AuditEntry, *, is_flood: bool = False) -> None:
+        """`is_flood` marks a call over the rate limit, which may be counted in another's row."""
         with self._lock:
-            if len(self._rows) < options().AUDIT_BUFFER_ROWS:
+            is_kept = is_flood and self._floods.absorb(entry)
+            if not is_kept and len(self._rows) < options().AUDIT_BUFFER_ROWS:
                 self._rows.append(entry)
-                if not self._writing:
-                    threading.Thread(target=self._write, name="mcp-audit", daemon=False).start()
-                    self._writing = True
-                return
-        _log_instead(entry, "too many are waiting for the database")
+                is_kept = True
+            if not self._writing:
+                threading.Thread(target=self._write, name="mcp-audit", daemon=False).start()
+                self._writing = True
+        if not is_kept:
+            _log_instead(entry, "too many are waiting for the database")
 
     def _write(self) -> None:
         quiet_since = time.monotonic()
         while True:
             exiting = _pause(options().AUDIT_FLUSH_SECONDS)
+            with self._lock:
+                self._rows.extend(self._floods.take_due(everything=exiting))
             try:
                 self._flush()
                 quiet_since = time.monotonic()
@@ -59,7 +66,7 @@ class _Buffer:
             finally:
                 connections.close_all()
             with self._lock:
-                if not self._rows:
+                if not (self._rows or self._floods.is_counting):
                     self._writing = False
                     return
 

@@ -10,17 +10,19 @@ from mcp_endpoint.audit.buffer import buffer
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.sanitize import REDACTED, clean_text, shorten, to_json
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.limits.rate_limit import RateLimited
 from mcp_endpoint.models import AuditEntry, Outcome
 
 _SENSITIVE_NAME = re.compile(
     r"passw|secret|token|api_?key|private_?key|authorization|credential|^confirmation$", re.I
 )
 _LABEL_BYTES, _ARGUMENTS_BYTES, _CHANGE_BYTES = 255, 8_000, 32_000
+# A call over the rate limit costs its sender nothing, so it must cost us little.
+_FLOOD_ARGUMENTS_BYTES = 200
 
 
 def entry_for(call: Call, outcome: Outcome, change: Any = None) -> AuditEntry:
     caller, error = call.caller, call.error
-    arguments = call.params.get("arguments")
     return AuditEntry(
         at=call.at,
         user_id=caller.user.pk,
@@ -33,18 +35,24 @@ def entry_for(call: Call, outcome: Outcome, change: Any = None) -> AuditEntry:
         transport=call.transport,
         method=call.method,
         name=_stored(call.target, _LABEL_BYTES),
-        arguments=_stored(to_json(_redacted(arguments)), _ARGUMENTS_BYTES) if arguments else "",
+        arguments=stored_arguments(call.params.get("arguments")),
         outcome=outcome,
         message=_stored(error.message, 1000) if error else "",
         reference=error.reference if error else "",
         duration_ms=round((time.monotonic() - call.started) * 1000),
-        change="" if change is None else _stored(to_json(_redacted(change)), _CHANGE_BYTES),
+        change="" if change is None else _stored(to_json(redacted(change)), _CHANGE_BYTES),
     )
 
 
-def record_applied(call: Call, change: Any) -> None:
+def stored_arguments(arguments: Any) -> str:
+    return _stored(to_json(redacted(arguments)), _ARGUMENTS_BYTES) if arguments else ""
+
+
+def record_applied(call: Call, change: Any, message: str = "") -> None:
     """Call it in the write's transaction, so that no change is ever without its entry."""
-    entry_for(call, Outcome.APPLIED, change).save()
+    entry = entry_for(call, Outcome.APPLIED, change)
+    entry.message = message
+    entry.save()
 
 
 def record(call: Call) -> None:
@@ -52,9 +60,12 @@ def record(call: Call) -> None:
         return
     call.needs_audit = False
     entry = entry_for(call, call.outcome)
+    is_flood = isinstance(call.error, RateLimited)
+    if is_flood:
+        entry.arguments = shorten(entry.arguments, _FLOOD_ARGUMENTS_BYTES)
     # Only a test runs the endpoint inside a transaction, and another thread could not see it.
     if options().AUDIT_FLUSH_SECONDS and not connection.in_atomic_block:
-        buffer.add(entry)
+        buffer.add(entry, is_flood=is_flood)
     else:
         entry.save()
 
@@ -63,15 +74,15 @@ def _stored(text: str, size: int) -> str:
     return shorten(clean_text(text), size)
 
 
-def _redacted(value: Any, depth: int = 0) -> Any:
+def redacted(value: Any, depth: int = 0) -> Any:
     if depth > options().MAX_DEPTH:
         return "[cut]"
     if isinstance(value, dict):
         return {
-            key: REDACTED if _SENSITIVE_NAME.search(key) else _redacted(each, depth + 1)
+            key: REDACTED if _SENSITIVE_NAME.search(key) else redacted(each, depth + 1)
             for key, each in value.items()
         }
     if isinstance(value, list):
-        return [_redacted(each, depth + 1) for each in value]
+        return [redacted(each, depth + 1) for each in value]
     # Secrets are removed here: once JSON has escaped their quotes, they would no longer match.
     return clean_text(value) if isinstance(value, str) else value

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from mcp_endpoint.calls.steps import WriteSteps
+from mcp_endpoint.calls.steps import Run, WriteSteps
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Confirmation
@@ -26,14 +26,14 @@ def new_code() -> str:
     return get_random_string(_CODE_LENGTH, _CODE_ALPHABET)
 
 
-def store(code: str, steps: WriteSteps, data: dict[str, Any]) -> None:
+def store(code: str, steps: WriteSteps, run: Run) -> None:
     Confirmation.objects.create(
         code=code,
         user=steps.call.caller.user,
         client_id=steps.call.client_id,
         tool=steps.tool.name,
         arguments_digest=steps.arguments_digest,
-        promise_digest=steps.promise_digest(data),
+        promise_digest=run.promise_digest,
         expires_at=_after(options().CONFIRMATION_SECONDS),
     )
 
@@ -56,6 +56,8 @@ def claim(code: str, steps: WriteSteps) -> Confirmation:
     if confirmation.expires_at < timezone.now():
         if confirmation.state == Confirmation.State.APPLIED:
             raise CallError("This change was applied long ago, and was not applied again.")
+        if confirmation.state == Confirmation.State.HELD:
+            raise CallError("This request ended long ago. Look at the data before asking again.")
         raise CallError(f"This confirmation has expired. {_PREVIEW_AGAIN}")
     if confirmation.state in _SPENT:
         raise CallError(f"{_SPENT[Confirmation.State(confirmation.state)]} {_PREVIEW_AGAIN}")
@@ -65,6 +67,13 @@ def claim(code: str, steps: WriteSteps) -> Confirmation:
 def spend(confirmation: Confirmation, state: Confirmation.State) -> None:
     confirmation.state = state
     confirmation.save(update_fields=["state"])
+
+
+def mark_held(confirmation: Confirmation, *, until: datetime) -> None:
+    """From here on the code only tells how its approval request stands."""
+    confirmation.state = Confirmation.State.HELD
+    confirmation.expires_at = until + timedelta(seconds=options().REPLAY_SECONDS)
+    confirmation.save(update_fields=["state", "expires_at"])
 
 
 def mark_applied(confirmation: Confirmation, data: dict[str, Any]) -> None:

@@ -4,20 +4,33 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from mcp_endpoint.calls.approvals.rules import DAY
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.jobs.queue import JOB_LIFETIME, TASK_LIFETIME
-from mcp_endpoint.models import AuditEntry, Confirmation, IdempotencyKey, Job, Task
+from mcp_endpoint.models import (
+    ApprovalRequest,
+    AuditEntry,
+    Confirmation,
+    IdempotencyKey,
+    Job,
+    MeasuredWrite,
+    Task,
+)
 
 # Small enough that writers never wait long for SQLite's lock.
 _BATCH_ROWS = 5000
+# How long the page of an ended request still opens. The audit log keeps its outcome.
+_REQUESTS_KEPT = timedelta(days=7)
 
 
 def prune() -> int:
-    """Delete old audit entries and jobs, and expired codes, keys and tasks. Returns how many."""
-    now = timezone.now()
+    """Delete old audit entries and jobs, and what has expired. Returns how many rows."""
+    now, replay = timezone.now(), timedelta(seconds=options().REPLAY_SECONDS)
     old: list[QuerySet[Any]] = [
         Confirmation.objects.filter(expires_at__lt=now),
         IdempotencyKey.objects.filter(expires_at__lt=now),
+        ApprovalRequest.objects.filter(expires_at__lt=now - _REQUESTS_KEPT - replay),
+        MeasuredWrite.objects.filter(at__lt=now - DAY),
         Task.objects.filter(created_at__lt=now - TASK_LIFETIME),
         Job.objects.filter(finished_at__lt=now - JOB_LIFETIME),
     ]

@@ -7,10 +7,26 @@ from typing import Any
 
 from django.db import connection, transaction
 
+from mcp_endpoint.calls.measures import ONE_WRITE, measure
+from mcp_endpoint.calls.rounds import runner_for
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.results import as_object
 from mcp_endpoint.dispatch.database import time_limited_transaction
+from mcp_endpoint.jobs import Pending, Work, queue
 from mcp_endpoint.registry.declarations import Tool
+from mcp_endpoint.registry.reviews import Amounts
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a write did, or would do."""
+
+    data: dict[str, Any]
+    amounts: Amounts
+    #: Two runs with the same digest agree in all that the tool's preview promises.
+    promise_digest: str = ""
+    #: The job that the view asked for by returning `Pending`.
+    work: Work | None = None
 
 
 @dataclass(frozen=True)
@@ -30,31 +46,52 @@ class WriteSteps:
         """Needs no transaction, so a refused caller never takes SQLite's write lock."""
         self.tool.operation.check_permissions(self.call, self.arguments)
 
-    def preview(self) -> dict[str, Any]:
+    def preview(self) -> Run:
         """What the write would do. Nothing is changed."""
         if not self.previews_result:
             with time_limited_transaction(read_only=True):
                 found = self.tool.operation.validate(self.call, self.arguments).data
-            return {**found, "arguments": self.arguments}
+            return Run({**found, "arguments": self.arguments}, ONE_WRITE)
         with time_limited_transaction(read_only=False):
-            data = self.execute()
+            run = self.execute()
             if connection.vendor == "postgresql":
                 # Deferred constraints. SQLite could check them only by reading every table.
                 connection.check_constraints()
             transaction.set_rollback(True)
-        return data
+        return run
 
-    def execute(self) -> dict[str, Any]:
+    def execute(self) -> Run:
         """Run the view. Call it inside `time_limited_transaction`, which decides what is kept."""
-        return as_object(self.tool.operation.dispatch(self.call, self.arguments).data)
+        tool = self.tool
+        reply = tool.operation.dispatch(self.call, self.arguments)
+        data, work = as_object(reply.data), None
+        if isinstance(reply.response, Pending):
+            work = reply.response.work
+            data = {"detail": f"{work.function.description}: this goes on in the background."}
+        promise_digest = _digest(tool.promise(data)) if tool.promise else ""
+        return Run(data, measure(tool, data), promise_digest, work)
+
+    def start_work(self, run: Run) -> None:
+        """Queue the run's job, if it has one. Call it once the write is sure to be kept."""
+        if run.work:
+            queue.start(run.work, runner_for(self.call))
+
+    def shown(self, data: dict[str, Any]) -> dict[str, Any]:
+        """A result that was not applied, as the model and the approver get it."""
+        return _without(data, self.tool.generated) if self.previews_result else data
 
     @property
     def arguments_digest(self) -> str:
         return _digest(self.arguments)
 
-    def promise_digest(self, data: dict[str, Any]) -> str:
-        """Two results with the same digest agree in all that the tool's preview promises."""
-        return _digest(self.tool.promise(data)) if self.tool.promise else ""
+
+def _without(data: Any, keys: Any) -> Any:
+    """Ids from a rolled-back transaction mean nothing, and SQLite hands them out again."""
+    if isinstance(data, list):
+        return [_without(value, keys) for value in data]
+    if isinstance(data, dict):
+        return {key: _without(value, keys) for key, value in data.items() if key not in keys}
+    return data
 
 
 def _digest(value: Any) -> str:

@@ -1,19 +1,23 @@
-"""A write is previewed, then applied exactly once by the preview's code."""
+"""A write is previewed, then applied exactly once by the preview's code, unless a rule holds it."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
 
 from mcp_endpoint.audit import entries
-from mcp_endpoint.calls import confirmations
-from mcp_endpoint.calls.steps import WriteSteps
+from mcp_endpoint.calls import confirmations, write_results
+from mcp_endpoint.calls.approvals import requests
+from mcp_endpoint.calls.approvals.pause import refuse_if_paused
+from mcp_endpoint.calls.approvals.rules import Reason, Rules
+from mcp_endpoint.calls.measures import ONE_WRITE
+from mcp_endpoint.calls.steps import Run, WriteSteps
+from mcp_endpoint.calls.write_results import Question
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
-from mcp_endpoint.core.results import Result, build
+from mcp_endpoint.core.results import Result
 from mcp_endpoint.dispatch.arguments import validate_arguments
 from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.models import Confirmation, Outcome
@@ -21,37 +25,38 @@ from mcp_endpoint.registry.access import require_scope
 from mcp_endpoint.registry.declarations import Tool
 from mcp_endpoint.registry.listing import CONFIRMATION, input_schema
 
-_OUTDATED = "NOT applied: things changed after the last preview. This is a new one.\n"
-
-#: Each runs before a write is previewed or executed, and raises CallError to refuse it.
-POLICIES: Sequence[Callable[[WriteSteps], None]] = ()
-
-
-@dataclass(frozen=True)
-class Question:
-    """A preview for the host to put to the person. The model never sees its code."""
-
-    code: str
-    text: str
-    outcome: Outcome = Outcome.PREVIEWED
-
 
 class Write:
-    def __init__(self, call: Call, tool: Tool, given: Mapping[str, Any], *, ask: bool) -> None:
+    """One call of a write tool. The pause and the rules stand between its steps.
+
+    `ask` means that the host can put a form to the person, and `opens_links` a page.
+    """
+
+    def __init__(
+        self,
+        call: Call,
+        tool: Tool,
+        given: Mapping[str, Any],
+        *,
+        ask: bool,
+        opens_links: bool = False,
+    ) -> None:
         require_scope(call, tool)
         arguments = validate_arguments(given, input_schema(tool))
         self.code = str(arguments.pop(CONFIRMATION, "")).strip().upper()
         self.steps = WriteSteps(call, tool, arguments)
+        self.rules = Rules(self.steps)
         self.call = call
         self.tool = tool
         self.ask = ask
+        self.opens_links = opens_links
 
     def preview(self) -> Result | Question:
         if self.steps.previews_result:
             self.steps.check()
+        refuse_if_paused()
         # One transaction for the trial run and its code, so that SQLite is locked only once.
         with transaction.atomic() if self.steps.previews_result else nullcontext():
-            self._apply_policies()
             return self._offer(self.steps.preview())
 
     def confirm(self, code: str) -> Result | Question:
@@ -59,87 +64,83 @@ class Write:
         with transaction.atomic():
             confirmation = confirmations.claim(code, self.steps)
             if confirmation.state == Confirmation.State.APPLIED:
-                return self._applied(json.loads(confirmation.result), replayed=True)
-            self._apply_policies()
-            with time_limited_transaction(read_only=False):
-                data = self.steps.execute()
-                outdated = self.steps.promise_digest(data) != confirmation.promise_digest
-                if outdated:
-                    transaction.set_rollback(True)
-            if outdated:
-                confirmations.spend(confirmation, Confirmation.State.OUTDATED)
-                return self._offer(data, outdated=True)
-            result = self._applied(data, replayed=False)
-            confirmations.mark_applied(confirmation, data)
-            entries.record_applied(self.call, data)
-        self.call.needs_audit = False
-        return result
+                data = json.loads(confirmation.result)
+                return write_results.applied(self.tool, data, replayed=True)
+            if confirmation.state == Confirmation.State.HELD:
+                return self._outcome_of_request(code)
+            refuse_if_paused()
+            answer = self._apply_or_hold(confirmation)
+        if answer.outcome == Outcome.APPLIED:
+            self.call.needs_audit = False
+        return answer
+
+    def report(self, code: str) -> Result:
+        """How the code's approval request stands. This never applies anything."""
+        self.steps.check()
+        with transaction.atomic():
+            if confirmations.claim(code, self.steps).state != Confirmation.State.HELD:
+                raise CallError("No approval was asked for, so nothing was changed.")
+        return self._outcome_of_request(code)
 
     def decline(self, code: str) -> Result | Question:
         with transaction.atomic():
             confirmation = confirmations.claim(code, self.steps)
             if confirmation.state == Confirmation.State.OPEN:
                 confirmations.spend(confirmation, Confirmation.State.DECLINED)
-        if confirmation.state == Confirmation.State.APPLIED:
+        if confirmation.state != Confirmation.State.DECLINED:
             return self.confirm(code)
         raise CallError(
             "The person did not approve, so nothing was changed. Ask what they want instead.",
             Outcome.DECLINED,
         )
 
-    def _apply_policies(self) -> None:
-        for policy in POLICIES:
-            policy(self.steps)
+    def _apply_or_hold(self, confirmation: Confirmation) -> Result | Question:
+        steps = self.steps
+        with time_limited_transaction(read_only=False):
+            self.rules.lock_user()
+            # A view that was not declared safe to roll back runs only when nothing can stop it.
+            if not steps.previews_result and (reasons := self.rules.judge(ONE_WRITE)):
+                run = None
+            else:
+                run = steps.execute()
+                reasons = self.rules.judge(run.amounts)
+                if reasons or run.promise_digest != confirmation.promise_digest:
+                    transaction.set_rollback(True)
+        run = run or steps.preview()
+        if run.promise_digest != confirmation.promise_digest:
+            confirmations.spend(confirmation, Confirmation.State.OUTDATED)
+            return self._offer(run, outdated=True)
+        if reasons:
+            return self._hold(confirmation, run, reasons)
+        result = write_results.applied(self.tool, run.data)
+        steps.start_work(run)
+        confirmations.mark_applied(confirmation, run.data)
+        self.rules.count(run.amounts)
+        entries.record_applied(self.call, run.data)
+        return result
 
-    def _offer(self, data: dict[str, Any], *, outdated: bool = False) -> Result | Question:
-        code = confirmations.new_code()
-        if self.ask:
-            heading = f"{self.tool.title}: apply this change?"
-        else:
-            heading = (
-                "Preview only: nothing has changed. Show it to the person. If they agree, repeat "
-                f'the call with the same arguments and confirmation="{code}".'
+    def _hold(self, held: Confirmation, run: Run, reasons: list[Reason]) -> Result | Question:
+        asked = requests.ask(held.code, self.steps, run, reasons)
+        confirmations.mark_held(held, until=asked.expires_at)
+        if self.opens_links:
+            return write_results.invitation(self.steps, asked)
+        return write_results.waiting(self.steps, asked)
+
+    def _outcome_of_request(self, code: str) -> Result:
+        asked = requests.find(code, self.call)
+        if error := requests.refusal(asked):
+            raise error
+        if decision := requests.decision_of(asked):
+            data = json.loads(decision.result)
+            return write_results.applied(
+                self.tool, data, replayed=True, approved_by=decision.username
             )
-        computed = self.steps.previews_result
-        result = build(
-            _without(data, self.tool.generated) if computed else data,
-            text=self.tool.text if computed else None,
-            outside=self.tool.outside,
-            heading=_OUTDATED + heading if outdated else heading,
-            envelope={"status": "preview", CONFIRMATION: code}
-            | ({"outdated": True} if outdated else {}),
+        return write_results.waiting(self.steps, asked)
+
+    def _offer(self, run: Run, *, outdated: bool = False) -> Result | Question:
+        code, reasons = confirmations.new_code(), self.rules.judge(run.amounts)
+        answer = write_results.preview(
+            self.steps, run.data, code, reasons, ask=self.ask, outdated=outdated
         )
-        if not result.fits:
-            raise CallError(
-                f"The preview takes {result.size} bytes, too many to show whole, so nothing was "
-                "changed. Please split this change into smaller ones. If it cannot be split, the "
-                "person must make it in the application itself.",
-                Outcome.LIMITED,
-            )
-        confirmations.store(code, self.steps, data)
-        if self.ask:
-            return Question(code, result.text)
-        return replace(result, outcome=Outcome.PREVIEWED)
-
-    def _applied(self, data: dict[str, Any], *, replayed: bool) -> Result:
-        heading = "Applied earlier; this repeat changed nothing." if replayed else "Applied."
-        envelope = {"status": "applied"} | ({"replayed": True} if replayed else {})
-        tool = self.tool
-        result = build(
-            data, text=tool.text, outside=tool.outside, heading=heading, envelope=envelope
-        )
-        if not result.fits:
-            # The write was made, so this must not read as a failure.
-            ids = {key: data[key] for key in tool.generated if key in data}
-            heading += " The full result is too large to show."
-            result = build(ids, heading=heading, envelope={**envelope, "shortened": True})
-        return replace(result, outcome=Outcome.REPLAYED if replayed else Outcome.APPLIED)
-
-
-def _without(data: Any, keys: Any) -> Any:
-    """Ids from a rolled-back transaction mean nothing, and SQLite hands them out again."""
-    if isinstance(data, list):
-        return [_without(value, keys) for value in data]
-    if isinstance(data, dict):
-        return {key: _without(value, keys) for key, value in data.items() if key not in keys}
-    return data
+        confirmations.store(code, self.steps, run)
+        return answer

@@ -50,6 +50,8 @@ class Options:
 
     CONFIRMATION_SECONDS: float = 600
     REPLAY_SECONDS: float = 24 * 3600
+    APPROVAL_SECONDS: float = 72 * 3600
+    MAY_APPROVE: str | None = None
     AUDIT_FLUSH_SECONDS: float = 0.5
     AUDIT_BUFFER_ROWS: int = 20_000
     AUDIT_RETENTION_DAYS: float | None = 365

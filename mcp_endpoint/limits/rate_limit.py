@@ -11,6 +11,7 @@ from threading import Lock
 from typing import Any
 
 from django.conf import settings
+from django.core import checks
 from django.core.cache import cache as django_cache
 
 from mcp_endpoint.core.errors import CallError
@@ -22,6 +23,8 @@ logger = logging.getLogger("mcp_endpoint")
 _STORE_TIMEOUT_SECONDS = 0.5
 # After a failure calls go uncounted for this long, so that each does not wait for a time-out.
 _PAUSE_SECONDS = 3
+# The first with RETURNING.
+_OLDEST_SQLITE = (3, 35)
 
 
 class RateLimited(CallError):
@@ -118,6 +121,17 @@ def _counter(store: str, process: int) -> _Counter:
     if not store:
         return _CacheCounter()
     return _RedisCounter(store) if "://" in store else _FileCounter(store)
+
+
+def check_store(**kwargs: Any) -> list[checks.CheckMessage]:
+    """An old SQLite would fail on every count, and the calls would go on without a limit."""
+    given = getattr(settings, "MCP_ENDPOINT", {})
+    store = str(given.get("RATE_LIMIT_STORE") or "")
+    if not store or "://" in store or sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+        return []
+    message = f"SQLite {sqlite3.sqlite_version} is too old to count calls for the rate limit."
+    hint = "Use a Python built with SQLite 3.35 or later, or count in Redis."
+    return [checks.Error(message, hint, id="mcp_endpoint.E020")]
 
 
 def count_call(user: Any) -> None:

@@ -1,7 +1,13 @@
+from mcp_endpoint.models.approvals import ApprovalDecision as ApprovalDecision
+from mcp_endpoint.models.approvals import ApprovalRequest as ApprovalRequest
+from mcp_endpoint.models.approvals import ApprovalRule
+from mcp_endpoint.models.approvals import Approver as Approver
+from mcp_endpoint.models.approvals import MeasuredWrite as MeasuredWrite
+from mcp_endpoint.models.approvals import Pause as Pause
 from mcp_endpoint.models.audit import AuditEntry, Outcome
 from mcp_endpoint.models.job import Job as Job
 from mcp_endpoint.models.job import Task as Task
 from mcp_endpoint.models.writes import Confirmation as Confirmation
 from mcp_endpoint.models.writes import IdempotencyKey as IdempotencyKey
 
-__all__ = ["AuditEntry", "Outcome"]
+__all__ = ["ApprovalRule", "AuditEntry", "Outcome"]

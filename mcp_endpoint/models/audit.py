@@ -8,6 +8,7 @@ class Outcome(models.TextChoices):
     PREVIEWED = "previewed", _("Previewed")
     APPLIED = "applied", _("Applied")
     REPLAYED = "replayed", _("Repeated, not applied again")
+    HELD = "held", _("Waiting for approval")
     DECLINED = "declined", _("Declined by the person")
     PENDING = "pending", _("Still working")
     ERROR = "error", _("Bad request")
@@ -53,6 +54,8 @@ class AuditEntry(models.Model):
     message = models.TextField(_("message"), blank=True)
     reference = models.CharField(_("error reference"), max_length=16, blank=True)
     duration_ms = models.PositiveIntegerField(_("duration (ms)"))
+    #: More than 1 where the entry stands for a run of calls over the rate limit.
+    calls = models.PositiveIntegerField(_("calls"), default=1)
     change = models.TextField(_("change made"), blank=True)
 
     class Meta:

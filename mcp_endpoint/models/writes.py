@@ -8,6 +8,7 @@ class Confirmation(models.Model):
     class State(models.TextChoices):
         OPEN = "open"
         APPLIED = "applied"
+        HELD = "held"
         DECLINED = "declined"
         OUTDATED = "outdated"
 

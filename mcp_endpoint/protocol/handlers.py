@@ -11,7 +11,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mcp_endpoint.calls.reads import Accepted, complete, read
 from mcp_endpoint.calls.tasks import NewTask
-from mcp_endpoint.calls.writes import Question, Write
+from mcp_endpoint.calls.write_results import Question
+from mcp_endpoint.calls.writes import Write
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result, failure, tool_result
 from mcp_endpoint.core.sanitize import to_json
@@ -23,7 +24,8 @@ from mcp_endpoint.registry.declarations import App, Declaration, Tool
 from mcp_endpoint.registry.endpoint import registry
 
 _RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
-_QUESTION = "approval"
+# The keys of the two input requests: agree to a preview, and open the approval page.
+_QUESTION, _INVITATION = "approval", "approval_page"
 _APPROVAL_FORM = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "Apply this change", "default": True}},
@@ -39,13 +41,22 @@ async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
     except CallError as error:
         answer = failure(error)
     if isinstance(answer, Question):
-        form = {"mode": "form", "message": answer.text, "requestedSchema": _APPROVAL_FORM}
-        return {
-            "resultType": "input_required",
-            "inputRequests": {_QUESTION: {"method": "elicitation/create", "params": form}},
-            "requestState": answer.code,
-        }
+        return _input_required(answer)
     return tool_result(answer) if isinstance(answer, Result) else answer.wire
+
+
+def _input_required(question: Question) -> dict[str, Any]:
+    params: dict[str, Any]
+    if question.url:
+        key, params = _INVITATION, {"mode": "url", "url": question.url}
+    else:
+        key, params = _QUESTION, {"mode": "form", "requestedSchema": _APPROVAL_FORM}
+    request = {"method": "elicitation/create", "params": {**params, "message": question.text}}
+    return {
+        "resultType": "input_required",
+        "inputRequests": {key: request},
+        "requestState": question.code,
+    }
 
 
 async def _run_tool(
@@ -61,7 +72,12 @@ def _write(ctx: Context, tool: Tool, params: types.CallToolRequestParams) -> Res
     elicitation = capabilities.elicitation if capabilities else None
     # A bare `elicitation: {}` means forms.
     ask = elicitation is not None and (elicitation.form is not None or elicitation.url is None)
-    write = Write(call_context(ctx).call, tool, params.arguments or {}, ask=ask)
+    opens_links = elicitation is not None and elicitation.url is not None
+    call = call_context(ctx).call
+    write = Write(call, tool, params.arguments or {}, ask=ask, opens_links=opens_links)
+    if params.request_state and _INVITATION in (params.input_responses or {}):
+        # The answer says only whether the person opened the page. Our own rows say the rest.
+        return write.report(params.request_state)
     answer = (params.input_responses or {}).get(_QUESTION)
     if params.request_state and isinstance(answer, types.ElicitResult):
         agreed = answer.action == "accept" and (answer.content or {}).get("confirm", True) is True

@@ -88,6 +88,9 @@ def _lister(
     result: type[BaseModel], key: str, declarations: Iterable[Any], describe: Callable[[Any], Any]
 ) -> Any:
     async def list_offered(ctx: Context, params: Any) -> BaseModel:
+        if params and params.cursor:
+            message = "This cursor is not valid: each list is a single page. Leave it out."
+            raise MCPError(code=types.INVALID_PARAMS, message=message)
         context = call_context(ctx)
         offered = await context.run(
             lambda: [describe(each) for each in declarations if is_offered(context.call, each)]

@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from mcp_endpoint.core.results import TextForm
 from mcp_endpoint.dispatch.functions import FunctionOperation
 from mcp_endpoint.dispatch.operation import Operation
+from mcp_endpoint.registry.reviews import MeasureFunction, ReviewFunction
 
 if TYPE_CHECKING:
     from mcp.shared.uri_template import UriTemplate
@@ -77,6 +78,8 @@ class Tool(Declaration):
     promise: Callable[[Any], Any] | None
     destructive: bool
     app: str | None
+    measures: MeasureFunction | None = None
+    review: ReviewFunction | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ from mcp_endpoint.registry.declarations import (
     Tool,
     operation_for,
 )
+from mcp_endpoint.registry.reviews import WRITES, Measure, MeasureFunction, ReviewFunction
 from mcp_endpoint.registry.viewsets import plan_tools
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,6 +33,7 @@ class Registry:
         self.resources: dict[str, Resource] = {}
         self.prompts: dict[str, Prompt] = {}
         self.apps: dict[str, App] = {}
+        self.measures: dict[str, Measure] = {WRITES.name: WRITES}
         self.instructions: list[str] = []
         self.revision = object()
 
@@ -40,6 +42,13 @@ class Registry:
             raise ImproperlyConfigured(f"{key!r} is declared twice. Rename one of them.")
         table[key] = declaration
         self.revision = object()
+
+    def find_tool(self, name: str) -> Tool | None:
+        return self.tools.get(name)
+
+    def write_tool_names(self) -> list[str]:
+        """Every name that an approval rule can refer to."""
+        return [name for name, tool in self.tools.items() if tool.operation.writes]
 
     def with_views(self) -> list[Declaration]:
         return [*self.tools.values(), *self.resources.values(), *self.prompts.values()]
@@ -82,12 +91,16 @@ class Endpoint:
         promise: Callable[[Any], Any] | None = None,
         destructive: bool = True,
         app: str | None = None,
+        measures: MeasureFunction | None = None,
+        review: ReviewFunction | None = None,
     ) -> None:
         """Expose a view or a function as a tool. GET reads; any other method needs confirming."""
         if preview not in ("arguments", "rollback"):
             raise ImproperlyConfigured(f'{name}: preview is "arguments" or "rollback".')
         if promise and preview != "rollback":
             raise ImproperlyConfigured(f'{name}: a promise needs preview="rollback".')
+        if measures and preview != "rollback":
+            raise ImproperlyConfigured(f'{name}: measures need preview="rollback".')
         operation = operation_for(
             view,
             action=action,
@@ -106,6 +119,8 @@ class Endpoint:
             promise=promise,
             destructive=destructive and operation.writes,
             app=app,
+            measures=measures,
+            review=review,
         )
         registry.add(registry.tools, name, tool)
 
@@ -197,6 +212,10 @@ class Endpoint:
         """Serve a self-contained HTML file at a `ui://` URI, for tools to name as their `app`."""
         app = App(**_labels(name, title, description, None), uri=uri, path=Path(path))
         registry.add(registry.apps, uri, app)
+
+    def measure(self, name: str, label: Any, *, permission: str | None = None) -> None:
+        """Offer a measure to approval rules. Only users with `permission` are told its limits."""
+        registry.add(registry.measures, name, Measure(name, label, permission))
 
     def instructions(self, text: str) -> None:
         """Add a paragraph to what hosts tell their model about this server."""

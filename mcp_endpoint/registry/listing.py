@@ -35,11 +35,15 @@ def output_schema(tool: Tool) -> Schema | None:
         # undescribed: their types may differ.
         properties = {k: v for k, v in properties.items() if k not in ("arguments", "target")}
     envelope = {
-        "status": {"type": "string", "enum": ["preview", "applied"]},
+        "status": {"type": "string", "enum": ["preview", "applied", "pending_approval"]},
         CONFIRMATION: _TEXT,
         "outdated": _FLAG,
         "replayed": _FLAG,
         "shortened": _FLAG,
+        "needs_approval": _FLAG,
+        "approval_reason": _TEXT,
+        "approval_url": _TEXT,
+        "approved_by": _TEXT,
         "result": {"type": "object", "properties": properties},
     }
     return {"type": "object", "properties": notice | envelope, "required": ["status", "result"]}

@@ -3,24 +3,18 @@
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
-from io import BytesIO
 from typing import IO, Any, cast
-from urllib.parse import urlsplit
 
 import anyio
-from django.apps import apps
 from django.contrib.auth import get_user_model
-from django.core.handlers.wsgi import WSGIRequest
 from django.db import close_old_connections
-from django.utils import timezone
 from mcp.server.context import CallNext
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_REQUEST
-from rest_framework.authentication import BaseAuthentication
 
 from mcp_endpoint.audit import entries
+from mcp_endpoint.calls.local import local_caller, local_request
 from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import options
@@ -31,13 +25,6 @@ from mcp_endpoint.protocol.context import CallContext, Context
 from mcp_endpoint.protocol.loop import Loop, outside_loop, schedule_sync
 from mcp_endpoint.protocol.server import build_server
 from mcp_endpoint.transports.pipes import Pipes
-
-
-class _LocalToken:
-    """Carries the scopes where the project has no OAuth toolkit."""
-
-    def __init__(self, scopes: Sequence[str]) -> None:
-        self.scope = " ".join(scopes)
 
 
 class _UnlimitedSlot(ConcurrencySlot):
@@ -100,27 +87,4 @@ class StdioServer:
             raise MCPError(code=INVALID_REQUEST, message=error.message) from None
 
     def _caller(self, user: Any) -> Caller:
-        token: Any = _LocalToken(self._scopes)
-        authenticator: type = BaseAuthentication
-        if apps.is_installed("oauth2_provider"):
-            from oauth2_provider.contrib.rest_framework import OAuth2Authentication
-            from oauth2_provider.models import get_access_token_model
-
-            # Never saved. The toolkit's permissions refuse a request that has no such token.
-            expires = timezone.now() + timedelta(hours=1)
-            token = get_access_token_model()(user=user, scope=token.scope, expires=expires)
-            authenticator = OAuth2Authentication
-        return Caller(user, token, authenticator, _local_request(), "stdio")
-
-
-def _local_request() -> WSGIRequest:
-    url = urlsplit(options().PUBLIC_URL or "http://localhost")
-    return WSGIRequest(
-        {
-            "REQUEST_METHOD": "POST",
-            "HTTP_HOST": url.netloc,
-            "REMOTE_ADDR": "127.0.0.1",
-            "wsgi.url_scheme": url.scheme,
-            "wsgi.input": BytesIO(),
-        }
-    )
+        return local_caller(user, self._scopes, local_request(), "stdio")

@@ -5,7 +5,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
+from config.settings.database import database
 from config.settings.environment import origin, stored_secret
 from tests.servers import ROOT, Product
 
@@ -141,3 +143,10 @@ def test_a_database_out_of_reach_gets_one_line(tmp_path):
 def test_the_deployment_checks_pass_with_an_https_address(tmp_path):
     product = Product(tmp_path, env={"PUBLIC_URL": "https://stock.example.com"})
     assert "no issues" in product.run("check", "--deploy", "--fail-level=WARNING").stdout
+
+
+def test_a_sqlite_that_is_too_old_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+
+    with pytest.raises(ImproperlyConfigured, match=r"3\.35 or later"):
+        database(tmp_path, embedded=True, for_command=False)

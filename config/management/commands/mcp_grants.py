@@ -23,6 +23,10 @@ PRIVILEGES = {
         # Workers fetch these.
         "esa_post",
         "esa_search",
+        # It obeys these, and cannot change them: approving is for the admin's processes.
+        "mcp_endpoint_approvalrule",
+        "mcp_endpoint_approvaldecision",
+        "mcp_endpoint_pause",
     ],
     # Not the columns that hold a token or a client's secret.
     "SELECT (id, user_id, application_id, expires, scope, resource, token_checksum)": [
@@ -36,6 +40,8 @@ PRIVILEGES = {
         "inventory_movement",
         "inventory_edit",
         "inventory_redating",
+        "mcp_endpoint_approvalrequest",
+        "mcp_endpoint_measuredwrite",
     ],
     # Undoing the creation of a location deletes it.
     "SELECT, INSERT, UPDATE, DELETE": ["inventory_location"],

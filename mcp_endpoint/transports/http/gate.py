@@ -42,10 +42,19 @@ def error_response(
         headers["Retry-After"] = str(getattr(error, "retry_after", 1))
     body = {
         "jsonrpc": "2.0",
-        "id": request_id if isinstance(request_id, str | int) else None,
+        # MCP allows no null id: where the request's is unknown, there is none.
+        **({"id": request_id} if isinstance(request_id, str | int) else {}),
         "error": {"code": code, "message": failure(error).text},
     }
     return HttpResponse(json.dumps(body), "application/json", error.status, headers=headers)
+
+
+def without_null_id(content: bytes) -> bytes:
+    """The SDK's own errors have `"id": null` where the request's id is unknown."""
+    if b'"id":null' not in content or not content.startswith(b"{"):
+        return content
+    answer = json.loads(content)
+    return json.dumps({k: v for k, v in answer.items() if (k, v) != ("id", None)}).encode()
 
 
 def check_origin(request: HttpRequest) -> None:

@@ -115,6 +115,8 @@ def _serve_message(
     content += exchange.read()
     if call.needs_audit and not call.is_finished:
         call.finish(CallError(f"Not a valid MCP request: {content[:500].decode(errors='replace')}"))
+    if exchange.status >= 400:
+        content = gate.without_null_id(content)
     return HttpResponse(content, status=exchange.status, headers=exchange.headers)
 
 

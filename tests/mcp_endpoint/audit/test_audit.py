@@ -8,10 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from mcp_endpoint import tasks
+from mcp_endpoint.audit import floods
 from mcp_endpoint.audit.buffer import buffer
 from mcp_endpoint.models import AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPRefusal
-from tests.mcp_endpoint.conftest import READ
+from tests.mcp_endpoint.conftest import READ, rpc
 from tests.mcp_endpoint.notes import write_note
 from tests.sdk_client import SDKClient
 
@@ -188,3 +189,21 @@ def test_the_admin_counts_a_long_log_only_some_pages_ahead(db, client, monkeypat
     assert "More than 40 entries" in first.text
     assert (last.context["cl"].result_count, len(last.context["cl"].result_list)) == (50, 2)
     assert "More than" not in last.text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_flood_over_the_rate_limit_is_counted_in_a_few_short_rows(
+    notes, post, endpoint_options, tmp_path
+):
+    endpoint_options(AUDIT_FLUSH_SECONDS=0.05, RATE_LIMIT="1/day", RATE_LIMIT_STORE=tmp_path / "n")
+    message = rpc("tools/call", name="list_notes", arguments={"search": "x" * 7000})
+    post(rpc("ping"))
+
+    assert {post(message).status_code for _ in range(400)} == {429}
+    wait_for_the_writer()
+
+    rows = AuditEntry.objects.filter(outcome="limited", username="owner")
+    assert sum(row.calls for row in rows) == 400
+    assert len(rows) <= floods.ROWS_A_MINUTE + 10
+    assert max(len(row.arguments) for row in rows) <= 200
+    assert "stands for" in rows.latest("calls").message

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.checks import run_checks
 from django.db import connection
 
 from mcp_endpoint import in_flight
@@ -175,3 +176,14 @@ def test_free_form_arguments_have_a_depth_limit(endpoint, host):
         "nested more than 20"
         in host.call("keep", value=json.loads('{"a":' * 30 + "1" + "}" * 30)).text
     )
+
+
+@pytest.mark.parametrize(("version", "errors"), [((3, 34, 1), 1), ((3, 35, 0), 0)])
+def test_a_sqlite_that_cannot_count_calls_fails_the_checks(
+    endpoint_options, monkeypatch, tmp_path, version, errors
+):
+    endpoint_options(RATE_LIMIT="2/min", RATE_LIMIT_STORE=tmp_path / "counts")
+    monkeypatch.setattr(rate_limit.sqlite3, "sqlite_version_info", version)
+
+    serious = [each.id for each in run_checks(tags=["mcp_endpoint"]) if each.is_serious()]
+    assert serious == ["mcp_endpoint.E020"] * errors

@@ -118,7 +118,7 @@ def test_unknown_names_get_the_codes_of_their_revision(post):
 def test_a_batch_is_answered_part_by_part(post):
     notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
     answers = post([rpc("ping", "a"), notification, LIST_NOTES, 5, {"foo": 1}]).json()
-    assert [answer["id"] for answer in answers] == ["a", 1, None, None]
+    assert [answer.get("id", "none") for answer in answers] == ["a", 1, "none", "none"]
     assert answers[1]["result"]["structuredContent"]["count"] == 0
     assert post([notification]).status_code == 202
 
@@ -189,3 +189,14 @@ def test_a_malformed_message_gets_an_error_and_never_a_500(post, message):
     assert response.status_code in (200, 202, 400)
     assert response.status_code == 202 or "error" in response.json()
     assert not AuditEntry.objects.exclude(outcome="error").exists()
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", "2026-07-28"])
+@pytest.mark.parametrize("message", [b"{", b"5", b'{"jsonrpc": "2.0", "id": null}'])
+def test_an_error_for_no_known_request_has_no_id(post, revision, message):
+    assert set(post(message, MCP_Protocol_Version=revision).json()) == {"jsonrpc", "error"}
+
+
+@pytest.mark.parametrize("kind", ["tools", "resources", "resources/templates", "prompts"])
+def test_a_cursor_that_was_never_given_out_is_refused(post, kind):
+    assert post(rpc(f"{kind}/list", cursor="page-2")).json()["error"]["code"] == -32602
