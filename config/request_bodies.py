@@ -12,7 +12,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.core.handlers.asgi import ASGIRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.translation import gettext as _
 
 from config.refusals import refusal
@@ -36,7 +36,7 @@ class WholeBodyMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
         is_upload = request.content_type == "multipart/form-data"
         limit = MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         try:
@@ -48,7 +48,8 @@ class WholeBodyMiddleware:
             return _last_answer(request, 413, message % {"limit": limit})
         except TimeoutError:
             message = _("The request did not arrive whole, so nothing was saved. Send it again.")
-            return _last_answer(request, 408, message)
+            response = _last_answer(request, 408, message)
+            return response if isinstance(request, ASGIRequest) else _hanging_up(response)
         return self.get_response(request)
 
 
@@ -137,3 +138,12 @@ def _last_answer(request: HttpRequest, status: int, message: str) -> HttpRespons
     # The rest of the body is unread, so the connection cannot carry another request.
     response["Connection"] = "close"
     return response
+
+
+def _hanging_up(response: HttpResponse) -> StreamingHttpResponse:
+    """Make granian close the connection, by promising one byte more than is sent.
+
+    Otherwise it keeps the connection, and our reading thread, for as long as the client likes.
+    """
+    headers = {**response.headers, "Content-Length": str(len(response.content) + 1)}
+    return StreamingHttpResponse([response.content], status=response.status_code, headers=headers)
