@@ -57,9 +57,14 @@ def _postgresql(settings: dict[str, Any], *, for_command: bool) -> dict[str, Any
     options = {"connect_timeout": 3, **settings.get("OPTIONS", {})}
     seconds = read("DATABASE_STATEMENT_TIMEOUT", "30", whole_number, "a number of seconds")
     size = read("DATABASE_POOL_SIZE", "20", whole_number, "a number of connections")
-    if seconds and not for_command:
-        options["options"] = f"-c statement_timeout={seconds}s {options.get('options', '')}".strip()
     if size and not for_command:
         # A short reconnect_timeout keeps the pool's back-off from outlasting an outage.
         options["pool"] = {"min_size": 1, "max_size": size, "timeout": 4, "reconnect_timeout": 2}
-    return {**settings, "ENGINE": POSTGRESQL, "OPTIONS": options}
+    return {
+        # Behind PgBouncer, the next statement may reach a session that lacks the cursor.
+        "DISABLE_SERVER_SIDE_CURSORS": True,
+        **settings,
+        "ENGINE": POSTGRESQL,
+        "OPTIONS": options,
+        "STATEMENT_TIMEOUT": 0 if for_command else seconds,
+    }

@@ -73,13 +73,12 @@ def test_the_demo_ignores_everything_that_points_at_real_data(settings_for, tmp_
 
 
 def test_servers_get_a_pool_and_a_time_limit_and_commands_neither(settings_for):
-    def options(**env):
-        return settings_for(DATABASE_URL=POSTGRES, **env)["DATABASES"]["default"]["OPTIONS"]
+    def database(**env):
+        return settings_for(DATABASE_URL=POSTGRES, **env)["DATABASES"]["default"]
 
-    server = options()
-    assert server["pool"]["max_size"] == 20
-    assert server["options"] == "-c statement_timeout=30s"
-    assert options(INVENTORY_PROCESS="command").keys() == {"connect_timeout"}
+    server, command = database(), database(INVENTORY_PROCESS="command")
+    assert (server["OPTIONS"]["pool"]["max_size"], server["STATEMENT_TIMEOUT"]) == (20, 30)
+    assert (command["OPTIONS"].keys(), command["STATEMENT_TIMEOUT"]) == ({"connect_timeout"}, 0)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +108,7 @@ def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
         ("LANGUAGE_CODE", "jp"),
         ("IMPORT_ENCODING", "japanese"),
         ("LOG_LEVEL", "loud"),
+        ("BACKUP_DIR", "backups"),
         ("MCP_RATE_LIMIT", "600"),
         ("MCP_ALLOWED_ORIGINS", "https://app.example.com, app.example.org"),
         ("ESA_TEAMS", "acme.esa.io"),

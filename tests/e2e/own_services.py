@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -111,6 +112,54 @@ class Redis(_Service):
             yield
         finally:
             self.process.send_signal(signal.SIGCONT)
+
+
+class RedisOverTLS(Redis):
+    """Its certificate is self-signed, and for the name `localhost`."""
+
+    @property
+    def url(self):
+        return f"rediss://localhost:{self.port}/0?ssl_ca_certs={self.folder}/redis.pem"
+
+    def prepare(self):
+        subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        key = ["-newkey", "rsa:2048", "-nodes", "-keyout", "redis.key", "-out", "redis.pem"]
+        assert self._spawn(["openssl", "req", "-x509", *key, *subject]).wait() == 0
+
+    def command(self):
+        address = ["--bind", "127.0.0.1", "--port", "0", "--tls-port", str(self.port)]
+        tls = ["--tls-cert-file", "redis.pem", "--tls-key-file", "redis.key"]
+        return [_program("redis-server"), *address, *tls, "--tls-auth-clients", "no", "--save", ""]
+
+
+class PgBouncer(_Service):
+    """In transaction mode, before the database at this URL. It uses its sessions in turn."""
+
+    user = PostgreSQL.user
+    abrupt_stop = signal.SIGKILL
+
+    def __init__(self, url):
+        super().__init__()
+        self.behind = urlsplit(url)
+
+    @property
+    def url(self):
+        return f"postgres://{self.behind.username}@127.0.0.1:{self.port}{self.behind.path}"
+
+    def prepare(self):
+        behind = self.behind
+        password = f"password={behind.password}" if behind.password else ""
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={behind.hostname} port={behind.port or 5432} "
+            f"user={behind.username} {password}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 4\n"
+        )
+
+    def command(self):
+        return [shutil.which("pgbouncer") or "/usr/sbin/pgbouncer", "pgbouncer.ini"]
+
+    answers = PostgreSQL.answers
 
 
 def _program(name):

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import ssl
 import subprocess
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 import httpx2
 import pytest
@@ -15,7 +15,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests import task_wire
-from tests.e2e.deploy_page import blocks, follow, owned_database
+from tests.e2e.manual import blocks, follow, owned_database
 from tests.esa_stand_in import TEAM, TOKEN, EsaStandIn
 from tests.servers import free_port, wait_for
 
@@ -166,54 +166,6 @@ def receive_gloves(server, token):
 def figures(server, token):
     text = server.request(token, "resources/read", {"uri": "inventory://summary"})
     return re.sub(r"\d{4}-\d\d-\d\d.\d\d:\S+", "", text["contents"][0]["text"])
-
-
-@pytest.fixture
-def new_database():
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(owned_database())
-
-
-@pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
-def test_a_backup_of_a_running_server_restores_that_moment(new_database, make_product, database):
-    def fresh():
-        return {} if database == "SQLite" else {"DATABASE_URL": new_database()}
-
-    back_up, restore = blocks(database, "sh")
-    product = make_product(env=fresh())
-    token = open_shop(product)
-    server = product.serve(only=["web"])
-    assert receive_gloves(server, token) == 46
-    summary = figures(server, token)
-    follow(product, back_up)
-    assert receive_gloves(server, token) == 47
-    server.kill()
-
-    product.env |= fresh()
-    follow(product, restore)
-
-    server = product.serve(only=["web"])
-    assert figures(server, token) == summary
-    assert receive_gloves(server, token) == 47
-
-
-def test_a_backup_can_be_repeated_and_a_restore_without_one_changes_nothing(make_product):
-    back_up, restore = blocks("SQLite", "sh")
-    product = make_product()
-    open_shop(product)
-    rows = product.python(EVERY_ROW)
-
-    with pytest.raises(AssertionError, match="unable to open database"):
-        follow(product, restore)
-    (product.folder / "backup.sqlite3").touch()
-    with pytest.raises(AssertionError, match="no such table"):
-        follow(product, restore)
-    assert product.python(EVERY_ROW) == rows
-
-    follow(product, back_up)
-    follow(product, back_up)
-    follow(product, restore)
-    assert product.python(EVERY_ROW) == rows
 
 
 def test_a_move_to_postgresql_keeps_every_row_or_copies_none(make_product):

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from tests import task_wire
-from tests.e2e.deploy_page import administer, as_role, blocks, follow, owned_database
+from tests.e2e.manual import administer, as_role, blocks, follow, owned_database
 from tests.esa_stand_in import TEAM, TOKEN, EsaStandIn
 from tests.servers import Product, wait_for
 

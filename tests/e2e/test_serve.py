@@ -70,6 +70,26 @@ def test_a_killed_web_worker_is_replaced(server):
     server.wait_until_healthy()
 
 
+def test_a_web_worker_that_keeps_dying_does_not_stop_the_other(make_product):
+    server = make_product().serve(only=["web"], workers=2)
+
+    def workers():
+        family = running_processes()
+        return [
+            pid for pid in server.pids("granian") if family.get(pid, [0])[0] != server.process.pid
+        ]
+
+    wait_for(lambda: len(workers()) == 2, "both workers")
+    healthy, killed = workers()[0], set()
+    for _ in range(3):
+        [victim] = wait_for(lambda: set(workers()) - killed - {healthy}, "a new worker")
+        os.kill(victim, signal.SIGKILL)
+        killed.add(victim)
+    wait_for(lambda: set(workers()) - killed - {healthy}, "a new worker")
+    assert healthy in workers()
+    assert server.health()["database"] == "ok"
+
+
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, -9)]
 )

@@ -21,9 +21,11 @@ DATABASE_TROUBLE = ("deadlock", "database is locked", "couldn't get a connection
 _OPEN = """
     import json
     from django.contrib.auth.models import Group, User
+    from django.core.management import call_command
     from inventory.models import Location
     from mcp_endpoint.oauth.tokens import issue_token
 
+    call_command("migrate", verbosity=0)
     for code in ("MAIN", "SHOP"):
         Location.objects.get_or_create(code=code, defaults={"name": code.title()})
     tokens = {}
@@ -56,7 +58,6 @@ class Warehouse:
         self.product = product
         self.servers = []
         product.env["PUBLIC_URL"] = f"http://127.0.0.1:{product.port}"
-        product.run("migrate")
         self.tokens = json.loads(product.python(_OPEN))
 
     def serve(self, *only, **options):
@@ -86,13 +87,14 @@ class Warehouse:
     def item(self, sku):
         return insist(self.caller().rest, f"items/{sku}/").data
 
-    def rows(self, sql):
+    def connect(self):
         if url := self.product.env.get("DATABASE_URL"):
-            database = psycopg.connect(url)
-        else:
-            folder = Path(self.product.env["INVENTORY_DATA_DIR"])
-            database = sqlite3.connect(folder / "inventory.sqlite3", timeout=60)
-        with closing(database):
+            return psycopg.connect(url)
+        folder = Path(self.product.env["INVENTORY_DATA_DIR"])
+        return sqlite3.connect(folder / "inventory.sqlite3", timeout=60)
+
+    def rows(self, sql):
+        with closing(self.connect()) as database:
             return database.execute(sql).fetchall()
 
     def audited(self, name, containing=""):

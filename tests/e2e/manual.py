@@ -1,4 +1,4 @@
-"""Follow docs/deploy.md: its own code blocks are what is run."""
+"""Follow the manual: its own code blocks are what is run."""
 
 import os
 import re
@@ -14,9 +14,9 @@ import pytest
 from tests.servers import ROOT, services_available
 
 
-def blocks(heading, language):
-    page = (ROOT / "docs/deploy.md").read_text()
-    section = re.search(rf"^#+ {heading}\n(.*?)(?=^#+ |\Z)", page, re.M | re.S)[1]
+def blocks(heading, language, page="deploy"):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    section = re.search(rf"^#+ {heading}\n(.*?)(?=^#+ |\Z)", text, re.M | re.S)[1]
     return re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S)
 
 
@@ -30,6 +30,7 @@ def follow(product, commands):
         text=True,
     )
     assert (done.returncode, done.stderr) == (0, ""), done.stdout + done.stderr
+    return done.stdout
 
 
 def administer(*statements):
