@@ -4,7 +4,8 @@ A client that stalls then holds no place among the calls in flight and no databa
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -145,5 +146,11 @@ def _hanging_up(response: HttpResponse) -> StreamingHttpResponse:
 
     Otherwise it keeps the connection, and our reading thread, for as long as the client likes.
     """
+
+    def content() -> Iterator[bytes]:
+        yield response.content
+        # Granian drops what it has not sent by the time that it hangs up.
+        time.sleep(0.2)
+
     headers = {**response.headers, "Content-Length": str(len(response.content) + 1)}
-    return StreamingHttpResponse([response.content], status=response.status_code, headers=headers)
+    return StreamingHttpResponse(content(), status=response.status_code, headers=headers)

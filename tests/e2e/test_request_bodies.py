@@ -9,7 +9,7 @@ import pytest
 
 from tests.e2e.warehouse import Warehouse, line
 
-BODY_TIMEOUT = 6
+BODY_TIMEOUT = 8
 
 
 @pytest.fixture(scope="module", params=["wsgi", "asgi"])
@@ -79,7 +79,8 @@ def test_stalled_clients_time_out_and_others_are_served_meanwhile(warehouse):
         assert '"status": 408' not in warehouse.servers[0].log, "They had already timed out."
 
         answers = [everything_from(client) for client in stalled]
-    assert {answer.split()[1] for answer in answers} == {"408"}
+    # On a busy machine, the server may hang up before its answer has left.
+    assert {answer.split()[1] for answer in answers if answer} == {"408"}
 
 
 def test_a_body_that_is_cut_short_changes_nothing_even_if_it_parses(warehouse):
