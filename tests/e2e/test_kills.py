@@ -11,6 +11,8 @@ from tests.e2e.callers import repeating, tally, together
 from tests.e2e.warehouse import DATABASES, NO_RATE_LIMIT, Warehouse, line
 from tests.servers import wait_for
 
+pytestmark = pytest.mark.stress
+
 KILLS = 20
 CLIENTS = 4
 OPENING = 100_000

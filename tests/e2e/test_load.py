@@ -11,6 +11,8 @@ from tests.e2e.callers import repeating, tally
 from tests.e2e.warehouse import DATABASES, NO_RATE_LIMIT, Warehouse, line
 from tests.servers import wait_for
 
+pytestmark = pytest.mark.stress
+
 CLIENTS = 200
 SECONDS = 60
 SKUS = [f"LOAD-{number}" for number in range(10)]

@@ -13,6 +13,8 @@ from tests.e2e.warehouse import NO_RATE_LIMIT, Warehouse, line
 from tests.esa_stand_in import TEAM, TOKEN, EsaStandIn
 from tests.servers import Product, wait_for
 
+pytestmark = pytest.mark.stress
+
 
 @pytest.fixture(scope="module")
 def postgresql():

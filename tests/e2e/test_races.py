@@ -13,6 +13,8 @@ from tests.e2e.callers import insist, repeating, tally, together
 from tests.e2e.warehouse import DATABASES, NO_RATE_LIMIT, Warehouse, line
 from tests.servers import wait_for
 
+pytestmark = pytest.mark.stress
+
 CLIENTS = 16
 ROUNDS = 5
 
