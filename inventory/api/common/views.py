@@ -92,7 +92,7 @@ class StockView(APIView):
         # In a tool call, the MCP endpoint handles these errors: they may also mean that the time
         # limit was reached, or that a read tried to write.
         elif isinstance(exc, OperationalError | InterfaceError) and not current_call(self.request):
-            logger.error("The database is busy or out of reach", exc_info=exc)
+            logger.error("The database failed", exc_info=exc)
             exc = StorageFull() if storage_is_full(exc) else DatabaseUnavailable()
         return super().handle_exception(exc)
 

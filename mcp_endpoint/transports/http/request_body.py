@@ -2,7 +2,7 @@
 
 import os
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
@@ -22,9 +22,9 @@ def add_content_length(request: HttpRequest, limit: int) -> None:
     if meta.get("CONTENT_LENGTH") or request.method in ("GET", "HEAD", "OPTIONS"):
         return
     if isinstance(request, ASGIRequest):
-        body = request._stream  # type: ignore[attr-defined]
+        body = request._stream
     elif meta.get("wsgi.input_terminated"):
-        body = request._stream = _spool(meta["wsgi.input"], limit)  # type: ignore[attr-defined]
+        body = request._stream = _spool(meta["wsgi.input"], limit)
     elif "HTTP_TRANSFER_ENCODING" in meta:
         raise LengthRequired("This server cannot read a chunked body. Send a Content-Length.")
     else:
@@ -36,7 +36,7 @@ def add_content_length(request: HttpRequest, limit: int) -> None:
     meta["CONTENT_LENGTH"] = str(length)
 
 
-def _spool(source: IO[bytes], limit: int) -> IO[bytes]:
+def _spool(source: IO[bytes], limit: int) -> Any:
     copy = SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE)  # noqa: SIM115
     while copy.tell() <= limit and (part := source.read(_READ_SIZE)):
         copy.write(part)
