@@ -1,0 +1,1 @@
+"""Undoing a change, or all the changes of a connection, by recording the opposite."""
