@@ -8,6 +8,7 @@ Item totals are stored for all sites, as of the item's last write. A scope recom
 balances where that is not the answer: for a user with sites, and for lots that expired since.
 """
 
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
+from inventory.chunks import chunks
 from inventory.models import (
     Balance,
     Change,
@@ -145,11 +147,18 @@ class Scope:
 
     def refresh(self, item: Item) -> Item:
         """Give an item that was loaded some other way the totals of this scope."""
-        if not self.uses_stored_totals:
-            names = [f"seen_{name}" for name in (*Item.TOTALS, "needs_reorder")]
-            for name, total in self.items().values(*names).get(pk=item.pk).items():
-                setattr(item, name, total)
+        self.refresh_all([item])
         return item
+
+    def refresh_all(self, items: Iterable[Item]) -> None:
+        if self.uses_stored_totals:
+            return
+        by_id = {item.pk: item for item in items}
+        names = [f"seen_{name}" for name in (*Item.TOTALS, "needs_reorder")]
+        for ids in chunks(by_id):
+            for pk, *totals in self.items().filter(pk__in=ids).values_list("pk", *names):
+                for name, total in zip(names, totals, strict=True):
+                    setattr(by_id[pk], name, total)
 
     @cached_property
     def uses_stored_totals(self) -> bool:
@@ -164,8 +173,14 @@ class Scope:
         totals: dict[str, Any] = {name: F(name) for name in Item.TOTALS}
         if self.uses_stored_totals:
             return totals
-        stock = self.balances().filter(quantity__gt=0)
-        parts = stock_totals(stock, Q(expires_on__lt=timezone.localdate()))
+        stock, today = self.balances().filter(quantity__gt=0), timezone.localdate()
+        usable = for_sale("location__") & Q(blocked=False) & ~Q(expires_on__lt=today)
+        parts = {
+            "on_hand": _sum(stock),
+            "sellable": _sum(stock.filter(usable)),
+            "expired": _sum(stock.filter(blocked=False, expires_on__lt=today)),
+            "blocked": _sum(stock.filter(blocked=True)),
+        }
         if not self.limited:
             for name in ("sellable", "expired"):
                 recomputed = When(pk__in=outdated_items(), then=parts[name])
@@ -175,7 +190,7 @@ class Scope:
         reservations = holds.filter(kind=Hold.Kind.RESERVED)
         here = _sum(reservations.filter(self.where()))
         # A reservation that names no location counts here as far as other sites cannot cover it.
-        elsewhere = Balance.objects.exclude(self.where()).filter(usable_on(timezone.localdate()))
+        elsewhere = Balance.objects.exclude(self.where()).filter(usable)
         placed_elsewhere = reservations.exclude(self._where_or_nowhere("location"))
         spare = Greatest(_sum(elsewhere) - _sum(placed_elsewhere), _ZERO)
         unplaced = _sum(reservations.filter(location=None))
@@ -212,21 +227,6 @@ def request_scope(request: Any) -> Scope:
 def outdated_items() -> RawSQL:
     """The ids of the items that have a lot which expired after their totals were stored."""
     return RawSQL(_OUTDATED, _today_twice())
-
-
-def usable_on(day: Any) -> Q:
-    """`Balance.usable` as a condition."""
-    return for_sale("location__") & Q(blocked=False) & ~Q(expires_on__lt=day)
-
-
-def stock_totals(balances: QuerySet[Balance], expired: Q) -> dict[str, Any]:
-    """Expressions, for a query of items, that add up each one's share of `balances`."""
-    return {
-        "on_hand": _sum(balances),
-        "sellable": _sum(balances.filter(for_sale("location__"), ~expired, blocked=False)),
-        "expired": _sum(balances.filter(expired, blocked=False)),
-        "blocked": _sum(balances.filter(blocked=True)),
-    }
 
 
 def _sum(rows: QuerySet[Any]) -> Any:

@@ -1,9 +1,11 @@
 from celery import shared_task
 
+from inventory.ledger.storage.totals import store_expiry
 from inventory.summary.triggers import fold
 
 
 @shared_task(ignore_result=True)
 def warm_summary() -> None:
-    """Fold recent changes into the running totals, so that reading them adds up few rows."""
+    """Store newly expired lots and recent changes in the totals, so that reads add up few rows."""
+    store_expiry()
     fold()

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from inventory.limits import DAY_VALIDATORS
 from inventory.models import format_quantity, to_quantity
 
 _MOST_LISTED = 10
@@ -43,11 +46,14 @@ class NotFound(LedgerError):
 
 class Problems(list[Problem]):
     @contextmanager
-    def collect(self, line: int | None = None) -> Iterator[None]:
+    def collect(self, line: int | None = None, field: str | None = None) -> Iterator[None]:
+        """Keep the problems of a refusal, as those of this line, and of this field if given."""
         try:
             yield
         except LedgerError as error:
-            self.extend(replace(problem, line=line) for problem in error.problems)
+            self.extend(
+                replace(each, line=line, field=field or each.field) for each in error.problems
+            )
 
     def raise_any(self) -> None:
         if self:
@@ -66,8 +72,21 @@ def refusal(field: str, message: str, /, **values: Any) -> LedgerError:
 
 
 def listing(choices: Iterable[Any]) -> str:
-    texts = [str(choice) for choice in choices]
+    texts = [str(choice) for choice in islice(choices, _MOST_LISTED + 1)]
     return ", ".join(texts[:_MOST_LISTED]) + (", …" if len(texts) > _MOST_LISTED else "")
+
+
+def check_length(model: Any, field: str, text: str) -> None:
+    if len(text) > (most := model._meta.get_field(field).max_length):
+        raise refusal(field, _("Use at most %(most)s characters."), most=most)
+
+
+def check_day(field: str, day: date | None) -> None:
+    try:
+        for validate in DAY_VALIDATORS if day else ():
+            validate(day)
+    except ValidationError as error:
+        raise LedgerError(Problem(error.messages[0], field)) from None
 
 
 def read_quantity(field: str, value: Any, *, allow_zero: bool = False) -> Decimal:

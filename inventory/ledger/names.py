@@ -1,17 +1,20 @@
-"""From what a person calls an item or a location to the row, or to what they may have meant."""
+"""Finding an item or a location by what a person calls it, with near matches if there is none."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.ledger.errors import NotFound, Problem, fill, listing, refusal
 from inventory.models import Alias, Barcode, Item, Location, lookup_key
 from inventory.search import search
 
 _NEIGHBOURS = 20
+_NEAR_LOCATIONS = 200
 _SUGGESTIONS = 5
 _MOST_SEARCHES = 50
 
@@ -60,25 +63,41 @@ class ItemNames:
         raise NotFound(Problem(fill(message, name=name, choices=_item_listing(near)), "sku"))
 
 
-def find_item(name: str | Item) -> Item:
-    """The item with this SKU, else this barcode, else this unique name or alias."""
-    return ItemNames([name]).get(name)
+def find_item(name: str | Item, *, scope: Scope | None = None) -> Item:
+    """The item with this SKU, else this barcode, else this unique name or alias.
+
+    Give a `scope` if you will read its totals.
+    """
+    item = ItemNames([name]).get(name)
+    return scope.refresh(item) if scope else item
 
 
-def find_location(name: str | Location, field: str = "location") -> Location:
-    """The location with this code, else this unique name."""
+def find_location(
+    name: str | Location, field: str = "location", *, scope: Scope | None = None
+) -> Location:
+    """The location with this code, else this unique name. One outside the scope is not found."""
+    locations = (scope or Scope()).locations()
+    key = lookup_key(str(name))
     if isinstance(name, Location):
-        return Location.objects.get(pk=name.pk)
-    key = lookup_key(name)
-    found = list(Location.objects.filter(code_key=key))
-    if key and not found:
-        found = list(Location.objects.filter(name_key=key))
+        found = list(locations.filter(pk=name.pk))
+    else:
+        found = list(locations.filter(code_key=key))
+        if key and not found:
+            found = list(locations.filter(name_key=key))
     if len(found) == 1:
         return found[0]
     if found:
         message = _("Several locations are called “%(name)s”. Give one code: %(choices)s.")
         raise refusal(field, message, name=name, choices=listing(found))
-    rows = Location.objects.values_list("code", "name")[:2000]
+    # Of many locations, only those that sort next to the name or contain it are compared.
+    places = locations.values_list("code", "name")
+    rows = dict.fromkeys(
+        [
+            *reversed(places.filter(code_key__lt=key).order_by("-code_key")[:_NEAR_LOCATIONS]),
+            *places.filter(code_key__gte=key)[:_NEAR_LOCATIONS],
+            *places.filter(Q(code_key__contains=key) | Q(name_key__contains=key))[:_NEIGHBOURS],
+        ]
+    )
     near = sorted(rows, key=lambda row: -_likeness(key, *row))[:_SUGGESTIONS]
     if near:
         message = _("No location is called “%(name)s”. Nearest: %(choices)s.")
@@ -104,7 +123,7 @@ def _near_items(key: str) -> list[tuple[str, str]]:
 
     found = found_by(key)
     if not found:
-        # A slip of the hand leaves the other words, or the other half of one, intact.
+        # A typo leaves the other words, or the other half of a single word, intact.
         words, middle = key.split(), len(key) // 2
         parts = words[:3] if len(words) > 1 else [key[:middle], key[middle:]]
         nearby = {item for part in parts for item in found_by(part)}

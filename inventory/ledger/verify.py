@@ -1,4 +1,4 @@
-"""Checking what the ledger keeps against what it follows from."""
+"""Checking the stored balances and totals against the rows that they are derived from."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import connection
 
+from inventory.ledger.storage.totals import BALANCES, BALANCES_OF_TOTAL
 from inventory.models import Item, Location, format_quantity
 from inventory.models.quantity import from_scaled
 
@@ -21,10 +22,14 @@ _TOTAL = """
     LEFT JOIN (SELECT item_id, SUM(quantity) AS total FROM {source} GROUP BY item_id) AS parts
     ON parts.item_id = inventory_item.id WHERE {total} <> COALESCE(parts.total, 0)
 """
+_MISPLACED = """
+    SELECT place.code FROM inventory_location AS place
+    LEFT JOIN inventory_location AS parent ON parent.id = place.parent_id
+    WHERE place.path <> coalesce(parent.path || parent.id || '/', '')
+        OR place.parent_sellable <> coalesce(parent.sellable AND parent.parent_sellable, true)
+"""
 _SOURCES = {
-    "on_hand": "inventory_balance",
-    "sellable": "inventory_balance"
-    " WHERE location_id IN (SELECT id FROM inventory_location WHERE sellable)",
+    **{total: f"{BALANCES} WHERE {condition}" for total, condition in BALANCES_OF_TOTAL.items()},
     "reserved": "inventory_hold WHERE status = 'open' AND kind = 'reserved'",
     "on_order": "inventory_hold WHERE status = 'open' AND kind = 'expected'",
 }
@@ -39,6 +44,8 @@ def discrepancies() -> Iterator[str]:
     for total, source in _SOURCES.items():
         for sku, kept, added in _rows(_TOTAL.format(total=total, source=source)):
             yield f"{sku}: {total} is {_show(kept)}, but its parts add up to {_show(added)}."
+    for (code,) in _rows(_MISPLACED):
+        yield f"{code}: what it stores about the locations above it does not match them."
 
 
 def _rows(sql: str) -> list[tuple[Any, ...]]:

@@ -41,3 +41,23 @@ def totals(sku="BOLT"):
     """On hand, available, on order."""
     item = Item.objects.get(sku=sku)
     return item.on_hand, item.available, item.on_order
+
+
+def add_sites():
+    """Osaka with the bins O-1 and O-2, and Tokyo with T-1."""
+    for site, bins in {"OSAKA": ["O-1", "O-2"], "TOKYO": ["T-1"]}.items():
+        parent = Location.objects.create(code=site)
+        for code in bins:
+            Location.objects.create(code=code, parent=parent)
+
+
+def limit_to(user, *codes):
+    for code in codes:
+        user.inventory_sites.create(location=Location.objects.get(code=code))
+    return ledger.Actor(user)
+
+
+def pass_days(monkeypatch, days):
+    """Move the clock forward for the rest of the test."""
+    now = timezone.now
+    monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(days=days))

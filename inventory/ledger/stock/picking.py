@@ -1,162 +1,208 @@
-"""Choosing the location and lot that a line leaves out: the only one that fits, or a question."""
+"""Choosing the balances that stock leaves from.
+
+Issues take the earliest expiry first. Expired lots and unsellable locations are taken only when
+the line names them, and reserved stock only by its own hold.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from inventory.ledger.errors import LedgerError, fill, listing, refusal
-from inventory.ledger.stock.lines import NO_LOT, Step
+from inventory.ledger.errors import LedgerError, listing, refusal
+from inventory.ledger.stock.lines import Step
+from inventory.ledger.stock.placing import which_location, which_lot
+from inventory.ledger.stock.wording import describe_balance, describe_holds, describe_places, total
+from inventory.ledger.storage.item_stock import EVERYWHERE, Area, areas_of
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork
-from inventory.models import Action, Balance, Location, format_quantity, lookup_key
+from inventory.models import Action, Balance, Hold, Location
 
-_FIRST_LOCATION = "MAIN"
+Picks = list[tuple[Balance, Decimal]]
 
-
-def pick_home(work: StockUnitOfWork, step: Step) -> Location:
-    """Where a receipt goes, or a count was made: where the item is, else was, else can be."""
-    if step.location:
-        return step.location
-    counting = step.action == Action.COUNT
-    known = work.balances[step.item.pk]
-    if counting and step.lot is not None:
-        known = work.of_lot(step.item, step.lot) or known
-    known = [balance for balance in known if counting or balance.location.sellable]
-    known = [balance for balance in known if balance.quantity] or known
-    places = _by_location(known)
-    choices = list(places) or list(Location.objects.filter(sellable=True)[:11])
-    if len(choices) == 1:
-        return choices[0]
-    if not choices and not Location.objects.exists():
-        return Location.objects.get_or_create(code=_FIRST_LOCATION)[0]
-    shown = _places(places) or listing(choices or Location.objects.all()[:11])
-    raise _which_location(step, shown)
+# These choose among lots by expiry date. The other actions ask which lot is meant.
+_BY_EXPIRY = (Action.ISSUE, Action.CONSUME)
+# These may take any stock, usable or not.
+_DISPOSALS = (Action.DISCARD, Action.RETURN_OUT)
 
 
-def pick_counted_lot(work: StockUnitOfWork, step: Step, location: Location) -> str:
-    there = [b for b in work.in_stock(step.item) if b.location_id == location.pk]
-    if step.expires_on:
-        there = [balance for balance in there if balance.expires_on == step.expires_on] or there
-    if len(there) > 1:
-        raise _which_lot(step, sorted(there, key=_leaving_order))
-    return there[0].lot if there else ""
+class Picker:
+    """Picks for one step. It reads the unit of work, and changes nothing but its warnings."""
 
+    def __init__(self, work: StockUnitOfWork, step: Step) -> None:
+        self.work, self.step, self.stock = work, step, work.stock[step.item.pk]
+        names_unusable = (
+            step.lot is not None
+            or step.expires_on
+            or (step.location and not step.location.for_sale)
+        )
+        # The common case, which reads the item's index of usable stock instead of every balance.
+        self.usable_only = step.action in _BY_EXPIRY and not names_unusable
 
-def pick_stock(work: StockUnitOfWork, step: Step) -> list[tuple[Balance, Decimal]]:
-    """The balances that an issue, discard or transfer takes from, and how much of each."""
-    stock = sorted(work.in_stock(step.item), key=_leaving_order)
-    usable = [balance for balance in stock if _may_take(step, balance)]
-    places = _by_location(usable)
-    enough = {place: lots for place, lots in places.items() if _total(lots) >= step.quantity}
-    if not enough:
-        raise _shortage(step, stock, usable)
-    if len(enough) > 1:
-        raise _which_location(step, _places(places))
-    [lots] = enough.values()
-    if step.action != Action.ISSUE and _total(lots) != step.quantity:
-        fitting = [balance for balance in lots if balance.quantity >= step.quantity]
+    def pick(self) -> Picks:
+        """The whole quantity, or a refusal that says why it cannot be taken."""
+        step = self.step
+        source = self._source()
+        if step.action not in _BY_EXPIRY:
+            source = self._lots_meant(list(source))
+        picks = self._take(source)
+        if (taken := sum((quantity for _balance, quantity in picks), Decimal(0))) < step.quantity:
+            enough = total(self._candidates()) >= step.quantity
+            raise self._reserved(taken) if enough else self._shortage()
+        if step.action == Action.ISSUE:
+            first = next(self._candidates())
+            if _expiry(first) < _expiry(picks[0][0]):
+                message = _("%(sku)s has stock that expires sooner: %(stock)s.")
+                self.work.warn(message, sku=step.item.sku, stock=describe_balance(first))
+        return picks
+
+    def pick_what_there_is(self) -> Picks:
+        return self._take(self._candidates())
+
+    def _candidates(self, area: Area = EVERYWHERE) -> Iterator[Balance]:
+        """The balances that the step may take from, in leaving order."""
+        step, stock = self.step, self.stock
+        if area is EVERYWHERE and step.location:
+            area = step.location.pk
+        if self.usable_only:
+            return filter(self._may_take, stock.usable.get(area, ()))
+        balances = stock.balances if step.lot is None else stock.of_lot(step.lot)
+        found = [b for b in balances if b.quantity and area in areas_of(b.location)]
+        return filter(self._may_take, sorted(found, key=stock.leaving_order))
+
+    def _may_take(self, balance: Balance) -> bool:
+        step, location = self.step, balance.location
+        if not self.work.scope.covers(location):
+            return False
+        if step.expires_on and balance.expires_on != step.expires_on:
+            return False
+        if step.min_days_left and (_expiry(balance) - self.work.today).days < step.min_days_left:
+            return False
+        if step.to_location and not self._may_leave_for(step.to_location, location):
+            return False
+        if step.action in _DISPOSALS:
+            return True
+        if not location.for_sale and (not step.location or step.location.for_sale):
+            return False
+        if balance.blocked and step.action != Action.TRANSFER:
+            return False
+        if not balance.blocked and not balance.counted_expired:
+            return True
+        setting_aside = step.to_location is not None and not step.to_location.for_sale
+        return bool(step.lot or step.expires_on) or setting_aside
+
+    def _may_leave_for(self, destination: Location, location: Location) -> bool:
+        """Stock that is inside the destination stays, unless the line names a source in there."""
+        named = self.step.location
+        return not destination.contains(location) or bool(named and destination.contains(named))
+
+    def _source(self) -> Iterable[Balance]:
+        """The candidates in the named location, else in the only location or site with enough."""
+        step = self.step
+        if step.location or step.whole_order:
+            return self._candidates()
+        places: dict[Location, Decimal] = defaultdict(Decimal)
+        if self.usable_only and not step.min_days_left:
+            covers = self.work.scope.covers
+            places = {place: held for place, held in self.stock.usable_at.items() if covers(place)}
+        else:
+            for balance in self._candidates():
+                places[balance.location] += balance.quantity
+        enough = [place.pk for place, held in places.items() if held >= step.quantity]
+        if len(enough) == 1:
+            return (b for b in self._candidates(enough[0]) if b.location_id == enough[0])
+        if not enough:
+            sites: dict[int, Decimal] = defaultdict(Decimal)
+            for place, held in places.items():
+                sites[place.site_id] += held
+            enough = [site for site, held in sites.items() if held >= step.quantity]
+        if not enough:
+            raise self._shortage()
+        if len(enough) > 1:
+            raise which_location(step, describe_places(self._candidates()))
+        return self._candidates(enough[0])
+
+    def _lots_meant(self, balances: list[Balance]) -> list[Balance]:
+        """All of them if that leaves no doubt, else the only one that is large enough."""
+        step = self.step
+        if total(balances) <= step.quantity or len({balance.lot for balance in balances}) == 1:
+            return balances
+        if step.action == Action.TRANSFER and len({b.location_id for b in balances}) > 1:
+            return balances
+        fitting = [balance for balance in balances if balance.quantity >= step.quantity]
         if len(fitting) != 1:
-            raise _which_lot(step, lots)
-        lots = fitting
-    if step.action == Action.ISSUE and _expiry(usable[0]) < _expiry(lots[0]):
-        message = _("%(sku)s has stock that expires sooner: %(stock)s.")
-        work.warn(message, sku=step.item.sku, stock=_describe(usable[0]))
-    taken, left = [], step.quantity
-    for balance in lots:
-        if part := min(left, balance.quantity):
-            taken.append((balance, part))
-            left -= part
-    return taken
+            raise which_lot(step, step.location or balances[0].location, balances)
+        return fitting
 
+    def _take(self, balances: Iterable[Balance]) -> Picks:
+        """Take in order, as far as the reservations in each area allow."""
+        step, stock = self.step, self.stock
+        destination = step.to_location
+        # Stock that stays usable within an area is still there for that area's reservations.
+        stays_in = areas_of(destination) if destination and destination.for_sale else []
+        allowed: dict[Area, Decimal] = {}
+        picks, left = [], step.quantity
+        for balance in balances:
+            areas = areas_of(balance.location) if stock.is_usable(balance) else []
+            areas = [area for area in areas if area not in stays_in and stock.reserved_in(area)]
+            for area in areas:
+                if area not in allowed:
+                    allowed[area] = stock.allowance(area, step.hold)
+            if part := min(left, balance.quantity, *(allowed[area] for area in areas)):
+                picks.append((balance, part))
+                for area in areas:
+                    allowed[area] -= part
+                if not (left := left - part):
+                    break
+        return picks
 
-def _may_take(step: Step, balance: Balance) -> bool:
-    if step.lot is not None and lookup_key(balance.lot) != lookup_key(step.lot):
-        return False
-    if step.expires_on and balance.expires_on != step.expires_on:
-        return False
-    if balance.location == step.to_location:
-        return False
-    if step.location and balance.location != step.location:
-        return False
-    if step.action == Action.DISCARD:
-        return True
-    if not step.location and not balance.location.sellable:
-        return False
-    setting_aside = step.to_location is not None and not step.to_location.sellable
-    return not balance.expired or bool(step.lot or step.expires_on) or setting_aside
+    def _reserved(self, free: Decimal) -> LedgerError:
+        item = self.step.item
+        holds = [h for h in self.work.open_holds(item, Hold.Kind.RESERVED) if h != self.step.hold]
+        message = _(
+            "Only %(free)s of %(sku)s is available; the rest is reserved: %(holds)s."
+            " Issue it against its hold, or reduce or release the hold first."
+        )
+        shown = describe_holds(holds) or _("at another site")
+        return refusal("quantity", message, free=free, sku=item.sku, holds=shown)
+
+    def _shortage(self) -> LedgerError:
+        step, there = self.step, total(self._candidates())
+        stock = sorted(self.work.in_stock(step.item), key=self.stock.leaving_order)
+        lot = self.work.visible(self.stock.of_lot(step.lot)) if step.lot else None
+        if lot and lot[0].blocked and step.action in _BY_EXPIRY:
+            message = _(
+                "Lot %(lot)s of %(sku)s is blocked. It can only be discarded or returned to the"
+                " supplier, until it is unblocked."
+            )
+            return refusal("lot", message, lot=lot[0].lot, sku=step.item.sku)
+        if step.location:
+            parts = [_("%(wanted)s of %(sku)s asked for, but %(location)s has %(there)s to take.")]
+        elif there >= step.quantity:
+            parts = [_("No one location has %(wanted)s of %(sku)s: give a line for each location.")]
+        else:
+            parts = [_("%(wanted)s of %(sku)s asked for, but there is %(there)s to take.")]
+        if lot == []:
+            parts.append(_("%(sku)s has no lot %(lot)s."))
+        if stock:
+            parts.append(_("On hand: %(stock)s."))
+        if any(balance.expired or not balance.location.for_sale for balance in stock):
+            parts.append(_("Expired lots and unsellable locations are used only when named."))
+        if step.min_days_left:
+            parts.append(_("Lots with less than %(days)s days left are skipped."))
+        return refusal(
+            "quantity",
+            " ".join(parts),
+            wanted=step.quantity,
+            sku=step.item.sku,
+            location=step.location,
+            there=there,
+            lot=step.lot,
+            days=step.min_days_left,
+            stock=listing(map(describe_balance, stock)),
+        )
 
 
 def _expiry(balance: Balance) -> date:
     return balance.expires_on or date.max
-
-
-def _leaving_order(balance: Balance) -> tuple[date, float]:
-    return _expiry(balance), balance.pk or float("inf")
-
-
-def _total(balances: list[Balance]) -> Decimal:
-    return sum((balance.quantity for balance in balances), Decimal(0))
-
-
-def _by_location(balances: list[Balance]) -> dict[Location, list[Balance]]:
-    places = defaultdict(list)
-    for balance in balances:
-        places[balance.location].append(balance)
-    return places
-
-
-def _amount(balances: list[Balance], *notes: str) -> str:
-    parts = [format_quantity(_total(balances)), *notes]
-    first = min(balances, key=_expiry)
-    if first.expires_on:
-        message = _("expired %(date)s") if first.expired else _("expires %(date)s")
-        parts.append(fill(message, date=first.expires_on))
-    return f"({'; '.join(parts)})"
-
-
-def _places(places: dict[Location, list[Balance]]) -> str:
-    return listing(f"{place} {_amount(lots)}" for place, lots in places.items())
-
-
-def _describe(balance: Balance) -> str:
-    notes = [fill(_("lot %(lot)s"), lot=balance.lot)] if balance.lot else []
-    if not balance.location.sellable:
-        notes.append(_("not sellable"))
-    return f"{balance.location} {_amount([balance], *notes)}"
-
-
-def _which_location(step: Step, choices: str) -> LedgerError:
-    message = _("Say which location for %(sku)s: %(choices)s.")
-    return refusal("location", message, sku=step.item.sku, choices=choices)
-
-
-def _which_lot(step: Step, lots: list[Balance]) -> LedgerError:
-    message = _("Say which lot of %(sku)s in %(location)s, one to a line: %(choices)s.")
-    choices = listing(
-        f"{b.lot} {_amount([b])}" if b.lot else f"“{NO_LOT}” {_amount([b], _('no lot'))}"
-        for b in lots
-    )
-    return refusal("lot", message, sku=step.item.sku, location=lots[0].location, choices=choices)
-
-
-def _shortage(step: Step, stock: list[Balance], usable: list[Balance]) -> LedgerError:
-    if step.location:
-        message = _("%(wanted)s of %(sku)s asked for, but %(location)s has %(there)s to take.")
-    elif _total(usable) >= step.quantity:
-        message = _("No one location has %(wanted)s of %(sku)s: give a line for each location.")
-    else:
-        message = _("%(wanted)s of %(sku)s asked for, but there is %(there)s to take.")
-    if stock:
-        message += " " + _("On hand: %(stock)s.")
-    if any(balance.expired or not balance.location.sellable for balance in stock):
-        message += " " + _("Expired lots and unsellable locations are used only when named.")
-    return refusal(
-        "quantity",
-        message,
-        wanted=step.quantity,
-        sku=step.item.sku,
-        location=step.location,
-        there=_total(usable),
-        stock=listing(map(_describe, stock)),
-    )

@@ -34,7 +34,7 @@ def lock_all() -> None:
 
 
 def lock_catalogue() -> None:
-    """No constraint spans SKUs and barcodes, so those who check them take turns."""
+    """Let one writer at a time check SKUs against barcodes, which no constraint does."""
     share_ledger()
     _advisory("pg_advisory_xact_lock", _CATALOGUE)
 

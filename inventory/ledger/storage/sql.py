@@ -29,9 +29,14 @@ def update_rows(model: type[Model], objects: Collection[Model], names: Sequence[
         return
     database = connections["default"]
     fields = [field for field in model._meta.fields if field.name in names]
-    assignments = ", ".join(f"{database.ops.quote_name(field.name)} = %s" for field in fields)
+    assignments = ", ".join(
+        f"{database.ops.quote_name(str(field.column))} = %s" for field in fields
+    )
     rows = [
-        [*(field.get_db_prep_save(getattr(row, field.name), database) for field in fields), row.pk]
+        [
+            *(field.get_db_prep_save(getattr(row, field.attname), database) for field in fields),
+            row.pk,
+        ]
         for row in objects
     ]
     with database.cursor() as cursor:

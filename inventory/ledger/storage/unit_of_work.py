@@ -2,52 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.ledger.errors import fill, refusal
-from inventory.ledger.signals import announce
+from inventory.ledger.storage.item_stock import HOLD_TOTALS, ItemStock, Shortfall
 from inventory.ledger.storage.locks import lock_items
 from inventory.ledger.storage.sql import update_rows
+from inventory.ledger.worth import Worth, value_of
 from inventory.models import (
     MAX_QUANTITY,
     Action,
     Balance,
     Change,
+    Edit,
     Hold,
     Item,
     Location,
     Movement,
-    Via,
     lookup_key,
 )
 from inventory.models.history import Redating
 
-HOLD_TOTALS: dict[str, str] = {Hold.Kind.RESERVED: "reserved", Hold.Kind.EXPECTED: "on_order"}
-
-
-@dataclass(frozen=True)
-class Actor:
-    """Who is acting, and through what."""
-
-    user: Any
-    via: str = Via.ADMIN
-    client: str = ""
-
-    def record(self, *, at: datetime | None = None, **fields: Any) -> Change:
-        return Change.objects.create(
-            user=self.user,
-            via=self.via,
-            client=self.client[:255],
-            at=at or timezone.now(),
-            **fields,
-        )
+_BALANCE_FIELDS = ("quantity", "expires_on", "moved_at", "blocked", "counted_expired")
+_HOLD_FIELDS = [each.name for each in Hold._meta.fields if not each.primary_key]
 
 
 @dataclass(frozen=True)
@@ -55,6 +40,16 @@ class Applied:
     change: Change
     movements: list[Movement]
     warnings: list[str]
+    edits: list[Edit] = field(default_factory=list)
+    worth: Worth = field(default_factory=Worth)
+    #: The holds that it fulfilled or edited, as they are afterwards.
+    holds: list[Hold] = field(default_factory=list)
+    #: The reservations that a block leaves short.
+    short: list[Shortfall] = field(default_factory=list)
+    #: Facts to pass on that, unlike warnings, call for no second look.
+    notes: list[str] = field(default_factory=list)
+    #: The ids of earlier changes that this one seems to repeat.
+    repeats: list[int] = field(default_factory=list)
 
 
 def check_room(item: Item, total: Decimal) -> None:
@@ -64,115 +59,151 @@ def check_room(item: Item, total: Decimal) -> None:
 
 
 class StockUnitOfWork:
-    def __init__(self, item_ids: Iterable[int]) -> None:
-        self.items = lock_items(set(item_ids))
-        self.balances: dict[int, list[Balance]] = defaultdict(list)
-        self.holds: dict[int, list[Hold]] = defaultdict(list)
+    """It holds the stock of every site. What it tells a user must go through `scope`."""
+
+    def __init__(self, item_ids: Iterable[int], scope: Scope, *, lock: bool = True) -> None:
+        ids = set(item_ids)
+        self.scope, self.today = scope, timezone.localdate()
+        self.items = lock_items(ids) if lock else Item.objects.in_bulk(ids)
         self.movements: list[Movement] = []
-        self.warnings: list[str] = []
-        # By `id()`, since a new balance has no key yet.
-        self._changed_balances: dict[int, Balance] = {}
-        self._changed_holds: dict[int, Hold] = {}
+        self.edits: list[Edit] = []
+        self.changed_holds: dict[int, Hold] = {}
+        self._warnings: dict[str, None] = {}
+        self._moved: dict[int, Balance] = {}
+        self._has_bins: dict[int, bool] = {}
         self._counted: set[int] = set()
         self._redatings: dict[tuple[int, str], Redating] = {}
-        # Read only now that the items are locked.
-        for ids in chunks(self.items):
-            for balance in Balance.objects.filter(item__in=ids).select_related("location"):
-                balance.item = self.items[balance.item_id]
-                self.balances[balance.item_id].append(balance)
-        held = [item.pk for item in self.items.values() if item.reserved or item.on_order]
-        for ids in chunks(held):
-            for hold in Hold.objects.filter(item__in=ids, status=Hold.Status.OPEN).order_by("pk"):
-                hold.item = self.items[hold.item_id]
-                self.holds[hold.item_id].append(hold)
+        # Balances and holds are read after the lock, so that no other writer changes them.
+        balances, holds = defaultdict(list), defaultdict(list)
+        for part in chunks(self.items):
+            for row in (
+                Balance.objects.filter(item__in=part).select_related("location").order_by("pk")
+            ):
+                balances[row.item_id].append(row)
+        open_holds = Hold.objects.filter(status=Hold.Status.OPEN).select_related("location")
+        for part in chunks(pk for pk, item in self.items.items() if item.reserved or item.on_order):
+            for hold in open_holds.filter(item__in=part).order_by("pk"):
+                holds[hold.item_id].append(hold)
+        self.stock = {
+            pk: ItemStock(item, balances[pk], holds[pk], self.today)
+            for pk, item in self.items.items()
+        }
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._warnings)
+
+    def warn(self, message: str, /, **values: Any) -> None:
+        self._warnings[fill(message, **values)] = None
 
     def locked(self, item: Item) -> Item:
         if item.pk not in self.items:
             raise refusal("sku", _("%(sku)s has just been deleted."), sku=item.sku)
         return self.items[item.pk]
 
-    def warn(self, message: str, /, **values: Any) -> None:
-        if (text := fill(message, **values)) not in self.warnings:
-            self.warnings.append(text)
+    def visible(self, rows: Iterable[Any]) -> list[Any]:
+        """The balances, holds or movements that are in the user's sites."""
+        return [row for row in rows if self.scope.covers(row.location)]
 
     def in_stock(self, item: Item) -> list[Balance]:
-        return [balance for balance in self.balances[item.pk] if balance.quantity]
+        return self.visible(self.stock[item.pk].in_stock())
 
-    def of_lot(self, item: Item, lot: str) -> list[Balance]:
-        key = lookup_key(lot)
-        return [balance for balance in self.balances[item.pk] if lookup_key(balance.lot) == key]
+    def open_holds(self, item: Item, kind: str) -> list[Hold]:
+        return self.visible(self.stock[item.pk].open_holds(kind))
 
-    def balance(self, item: Item, location: Location, lot: str) -> Balance:
-        """Found or started. A lot keeps its spelling and its expiry date wherever it goes."""
-        siblings = self.of_lot(item, lot)
-        for balance in siblings:
-            if balance.location_id == location.pk:
-                return balance
-        balance = Balance(item=item, location=location, lot=lot)
-        if siblings:
-            balance.lot, balance.expires_on = siblings[0].lot, siblings[0].expires_on
-        self.balances[item.pk].append(balance)
-        return balance
+    def shortfalls(self, item: Item) -> list[Shortfall]:
+        short = self.stock[item.pk].shortfalls()
+        return [each for each in short if self.scope.covers(each.hold.location)]
+
+    def hold(self, stored: Hold) -> Hold:
+        """This unit's own copy of a hold of a locked item, which may be closed."""
+        stock = self.stock[stored.item_id]
+        if own := next((hold for hold in stock.holds if hold.pk == stored.pk), None):
+            return own
+        stock.add_hold(stored)
+        return stored
+
+    def has_bins(self, location: Location) -> bool:
+        if location.pk not in self._has_bins:
+            self._has_bins[location.pk] = location.children.exists()
+        return self._has_bins[location.pk]
 
     def was_counted(self, balance: Balance) -> bool:
         return id(balance) in self._counted
 
     def set_expiry(self, item: Item, lot: str, expires_on: date | None) -> None:
-        for balance in self.of_lot(item, lot):
-            if balance.pk and balance.expires_on != expires_on:
+        stock = self.stock[item.pk]
+        for balance in stock.of_lot(lot):
+            if balance.expires_on == expires_on:
+                continue
+            if balance.pk:
                 first = Redating(item=item, lot=balance.lot, old=balance.expires_on)
                 self._redatings.setdefault((item.pk, balance.lot), first).new = expires_on
-            balance.expires_on = expires_on
-            self._changed_balances[id(balance)] = balance
+            stock.update(balance, expires_on=expires_on)
+            self._moved[id(balance)] = balance
+
+    def set_blocked(self, item: Item, lot: str, blocked: bool) -> None:
+        stock = self.stock[item.pk]
+        balances = stock.of_lot(lot)
+        if balances[0].blocked != blocked:
+            about = {"subject": Edit.Subject.LOT, "item": item, "label": item.sku}
+            edit = Edit(**about, lot=balances[0].lot, field="blocked", old=not blocked, new=blocked)
+            self.edits.append(edit)
+        for balance in balances:
+            stock.update(balance, blocked=blocked)
 
     def move(self, action: str, balance: Balance, quantity: Decimal) -> Movement:
         item = balance.item
         check_room(item, item.on_hand + quantity)
-        balance.quantity += quantity
-        item.on_hand += quantity
-        if balance.location.sellable:
-            item.sellable += quantity
+        self.stock[item.pk].update(balance, quantity=balance.quantity + quantity)
         movement = Movement(
             action=action,
             item=item,
+            item_unit=item.unit,
             location=balance.location,
             lot=balance.lot,
             lot_key=lookup_key(balance.lot) or None,
             quantity=quantity,
             after=balance.quantity,
         )
-        movement.expires_on = balance.expires_on  # type: ignore[attr-defined]
+        movement.expires_on, movement.value = balance.expires_on, value_of(quantity, item.unit_cost)
         self.movements.append(movement)
-        self._changed_balances[id(balance)] = balance
+        if action not in (Action.BLOCK, Action.UNBLOCK):
+            self._moved[id(balance)] = balance
         if action == Action.COUNT:
             self._counted.add(id(balance))
         return movement
 
+    def update_hold(self, hold: Hold, **values: Any) -> None:
+        self.stock[hold.item_id].update_hold(hold, **values)
+        check_room(hold.item, getattr(hold.item, HOLD_TOTALS[hold.kind]))
+        if hold.pk:
+            self.changed_holds[hold.pk] = hold
+
     def fulfil(self, hold: Hold, quantity: Decimal) -> None:
         """Take `quantity` off a hold, or with a negative one, put it back."""
-        total = HOLD_TOTALS[hold.kind]
-        check_room(hold.item, getattr(hold.item, total) - quantity)
-        setattr(hold.item, total, getattr(hold.item, total) - quantity)
-        hold.quantity -= quantity
-        hold.fulfilled += quantity
-        hold.status = Hold.Status.OPEN if hold.quantity else Hold.Status.FULFILLED
-        self._changed_holds[hold.pk] = hold
+        left = hold.quantity - quantity
+        status = Hold.Status.OPEN if left else Hold.Status.FULFILLED
+        self.update_hold(hold, quantity=left, fulfilled=hold.fulfilled + quantity, status=status)
 
-    def write(self, change: Change) -> Applied:
+    def write(self, change: Change) -> None:
+        """Store everything but `edits`, which are recorded with the change."""
         reference_key = lookup_key(change.reference) or None
         for movement in self.movements:
             movement.change, movement.at, movement.user = change, change.at, change.user
             movement.reference_key = reference_key
-        balances = self._changed_balances.values()
-        for balance in balances:
+            movement.party = movement.party or change.party or None
+            movement.party_key = lookup_key(movement.party or "") or None
+        for balance in self._moved.values():
             balance.moved_at = change.at
-        update_rows(Balance, [b for b in balances if b.pk], ["quantity", "expires_on", "moved_at"])
-        Balance.objects.bulk_create([b for b in balances if not b.pk], batch_size=1000)
+        balances = [row for stock in self.stock.values() for row in stock.changed.values()]
+        update_rows(Balance, [row for row in balances if row.pk], _BALANCE_FIELDS)
+        Balance.objects.bulk_create([row for row in balances if not row.pk], batch_size=1000)
         Movement.objects.bulk_create(self.movements, batch_size=1000)
         for redating in self._redatings.values():
             redating.change = change
         Redating.objects.bulk_create(self._redatings.values(), batch_size=1000)
-        update_rows(Hold, self._changed_holds.values(), ["quantity", "fulfilled", "status"])
+        update_rows(Hold, self.changed_holds.values(), _HOLD_FIELDS)
         update_rows(Item, self.items.values(), Item.TOTALS)
-        announce()
-        return Applied(change, self.movements, self.warnings)
+        if self.scope.limited:
+            self.scope.refresh_all(self.items.values())

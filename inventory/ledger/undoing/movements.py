@@ -1,64 +1,49 @@
-"""Undoing a change by recording its opposite."""
+"""Reversing the movements of a change, and the expiry dates that it replaced."""
 
-from decimal import Decimal
-
-from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from inventory.chunks import chunks
-from inventory.ledger.errors import NotFound, Problem, Problems, fill, refusal
-from inventory.ledger.storage.locks import share_ledger
-from inventory.ledger.storage.unit_of_work import Actor, Applied, StockUnitOfWork
+from inventory.ledger.errors import Problem, Problems, fill, refusal
+from inventory.ledger.stock.lines import BLOCKING
+from inventory.ledger.storage.item_stock import ZERO
+from inventory.ledger.storage.unit_of_work import StockUnitOfWork
 from inventory.models import Action, Change, Hold, Movement
 from inventory.models.history import Redating
 
 
-@transaction.atomic
-def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
-    """Reverse a change and reopen the holds it fulfilled, unless later events stand in the way."""
-    change = _find_change(change_id, actor)
-    movements = list(change.movements.select_related("location").order_by("-id"))
-    redatings = list(change.redatings.all())
-    share_ledger()
-    work = StockUnitOfWork({m.item_id for m in movements} | {r.item_id for r in redatings})
-    if earlier := Change.objects.filter(undoes=change).first():
-        message = _("Change %(id)s was already undone, by change %(undo)s.")
-        raise refusal("change_id", message, id=change.pk, undo=earlier.pk)
-    _check_not_counted_since(work, movements)
+def reverse_movements(
+    work: StockUnitOfWork, change: Change, movements: list[Movement], redatings: list[Redating]
+) -> None:
+    """`movements` are newest first. The holds that they fulfilled are reopened."""
+    _check_not_counted_since(work, [m for m in movements if m.action not in BLOCKING])
     _restore_dates(work, redatings, change)
-    available = {item.pk: item.available for item in work.items.values()}
-    holds = Hold.objects.in_bulk({movement.hold_id for movement in movements if movement.hold_id})
+    before = [
+        (stock, area, stock.usable_in(area), stock.unreserved(area))
+        for stock in work.stock.values()
+        for area in stock.reserved_areas()
+    ]
+    ids = {movement.hold_id for movement in movements if movement.hold_id}
+    holds = Hold.objects.select_related("location").in_bulk(ids)
     problems = Problems()
     for movement in movements:
         with problems.collect():
             _reverse(work, movement, holds.get(movement.hold_id))
     problems.raise_any()
-    for item in work.items.values():
-        if item.available < min(Decimal(0), available[item.pk]):
-            message = _("%(sku)s is now reserved. Release or reduce its reservations first.")
-            problems.append(Problem(fill(message, sku=item.sku), "change_id"))
+    overdrawn = dict.fromkeys(
+        stock.item
+        for stock, area, usable, unreserved in before
+        if stock.usable_in(area) < usable and stock.unreserved(area) < min(ZERO, unreserved)
+    )
+    for item in overdrawn:
+        message = _("%(sku)s is now reserved. Release or reduce its reservations first.")
+        problems.append(Problem(fill(message, sku=item.sku), "change_id"))
     problems.raise_any()
-    return work.write(actor.record(undoes=change, reason=reason, reference=change.reference))
-
-
-def _find_change(change_id: int, actor: Actor) -> Change:
-    change = Change.objects.filter(pk=change_id).first()
-    if change is None:
-        message = _("There is no change %(id)s. The list of movements shows their numbers.")
-        raise NotFound(Problem(fill(message, id=change_id), "change_id"))
-    user = actor.user
-    if user and change.user_id != user.pk and not user.has_perm("inventory.undo_any_change"):
-        message = _("Change %(id)s was made by someone else. Ask a manager to undo it.")
-        raise PermissionDenied(fill(message, id=change_id))
-    if change.undoes_id:
-        message = _("Change %(id)s is itself an undo. Enter the original change again instead.")
-        raise refusal("change_id", message, id=change_id)
-    return change
 
 
 def _check_not_counted_since(work: StockUnitOfWork, movements: list[Movement]) -> None:
     """A later count has already corrected the balance; an undo would correct it twice."""
+    if not movements:
+        return
     moved = {(movement.item_id, movement.location_id, movement.lot) for movement in movements}
     problems = Problems()
     for ids in chunks(work.items):
@@ -78,7 +63,7 @@ def _check_not_counted_since(work: StockUnitOfWork, movements: list[Movement]) -
 
 
 def _restore_dates(work: StockUnitOfWork, redatings: list[Redating], change: Change) -> None:
-    """A later receipt or count of the lot has seen its date, and so that date stays."""
+    """A date stays if the lot was received or counted later, since that confirmed it."""
     seen_since: set[tuple[int, str]] = set()
     for ids in chunks({redating.item_id for redating in redatings}):
         later = Movement.objects.filter(
@@ -90,7 +75,7 @@ def _restore_dates(work: StockUnitOfWork, redatings: list[Redating], change: Cha
         seen_since.update(later.values_list("item_id", "lot"))
     for redating in redatings:
         item, lot = work.items[redating.item_id], redating.lot
-        day = work.of_lot(item, lot)[0].expires_on
+        day = work.stock[item.pk].of_lot(lot)[0].expires_on
         if day == redating.new and (item.pk, lot) not in seen_since:
             day = redating.old
             work.set_expiry(item, lot, day)
@@ -102,7 +87,7 @@ def _restore_dates(work: StockUnitOfWork, redatings: list[Redating], change: Cha
 
 def _reverse(work: StockUnitOfWork, movement: Movement, hold: Hold | None) -> None:
     item = work.items[movement.item_id]
-    balance = work.balance(item, movement.location, movement.lot)
+    balance = work.stock[item.pk].balance(movement.location, movement.lot)
     if balance.quantity < movement.quantity:
         message = _(
             "%(quantity)s of %(sku)s would have to leave %(location)s, which now has %(there)s."
@@ -117,11 +102,12 @@ def _reverse(work: StockUnitOfWork, movement: Movement, hold: Hold | None) -> No
             there=balance.quantity,
         )
     opposite = work.move(Action.UNDO, balance, -movement.quantity)
+    opposite.party, opposite.item_unit = movement.party, movement.item_unit or item.unit
     if hold is None:
         return
+    hold = work.hold(hold)
     if hold.status == Hold.Status.RELEASED:
         work.warn(_("Hold %(id)s has since been released, and stays so."), id=hold.pk)
         return
-    hold.item = item
     opposite.hold, opposite.hold_quantity = hold, -movement.hold_quantity
     work.fulfil(hold, -movement.hold_quantity)

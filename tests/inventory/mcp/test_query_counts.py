@@ -74,8 +74,8 @@ def test_writes(manager, skus):
     apply("hold_stock", action="reserve", lines=[{"sku": sku, "quantity": 1} for sku in skus])
     apply("save_item", sku="W-0", notes="Zinc")
     assert counts == {
-        "update_inventory": (12, 14),
-        "undo_change": (15, 17),
-        "hold_stock": (9, 11),
-        "save_item": (15, 17),
+        "update_inventory": (13, 15),
+        "undo_change": (18, 20),
+        "hold_stock": (12, 14),
+        "save_item": (17, 19),
     }

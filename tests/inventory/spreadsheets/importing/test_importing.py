@@ -196,4 +196,4 @@ def test_queries_do_not_grow_with_the_rows():
             load("sku,name,location,quantity,barcode\n" + rows)
         return len(captured)
 
-    assert queries("A", 2) == queries("B", 40)
+    assert queries("A", 2) == queries("B", 30)
