@@ -32,6 +32,8 @@ MCP_ENDPOINT: dict[str, Any] = {
     "ALLOWED_ORIGINS": read(
         "MCP_ALLOWED_ORIGINS", "", _origins, "like https://app.example.com,http://localhost:6274"
     ),
+    # What the middleware does for /mcp holds for the tools too: none of it depends on the user.
+    "INNER_MIDDLEWARE": [],
     "SECRETS": [ESA_API_TOKEN, ESA_WEBHOOK_SECRET],
     "RATE_LIMIT": read(
         "MCP_RATE_LIMIT", "600/min", _rate, "like 600/min (or sec, hour, day), or off"

@@ -1,13 +1,16 @@
 """Builds audit rows. That of a write commits with the write; the rest are written in batches."""
 
+import json
 import re
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.db import connection
 
 from mcp_endpoint.audit.buffer import buffer
 from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.sanitize import REDACTED, clean_text, shorten, to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.limits.rate_limit import RateLimited
@@ -74,15 +77,26 @@ def _stored(text: str, size: int) -> str:
     return shorten(clean_text(text), size)
 
 
-def redacted(value: Any, depth: int = 0) -> Any:
+def redacted(value: Any) -> Any:
+    """Stricter than for results: a name that only contains a word such as `token` is enough."""
+    return redact(_redacted(value, 0))
+
+
+def _redacted(value: Any, depth: int) -> Any:
     if depth > options().MAX_DEPTH:
         return "[cut]"
     if isinstance(value, dict):
         return {
-            key: REDACTED if _SENSITIVE_NAME.search(key) else redacted(each, depth + 1)
+            key: REDACTED if _SENSITIVE_NAME.search(key) else _redacted(each, depth + 1)
             for key, each in value.items()
         }
     if isinstance(value, list):
-        return [redacted(each, depth + 1) for each in value]
+        return [_redacted(each, depth + 1) for each in value]
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        # A host may send an object as a string that holds its JSON.
+        with suppress(ValueError, RecursionError):
+            decoded = json.loads(value)
+            if (cleaned := redact(_redacted(decoded, depth + 1))) != decoded:
+                return to_json(cleaned)
     # Secrets are removed here: once JSON has escaped their quotes, they would no longer match.
     return clean_text(value) if isinstance(value, str) else value

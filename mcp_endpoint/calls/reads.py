@@ -1,9 +1,9 @@
-"""Runs read tools, resources, prompts and completions, none of which can write."""
+"""Runs read tools, resources, prompts and completions, none of which changes anything."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 from django.http import HttpResponseBase
 
@@ -12,10 +12,9 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result, as_object, build
 from mcp_endpoint.core.sanitize import clean_text
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.dispatch.arguments import types_of, validate_arguments
-from mcp_endpoint.dispatch.database import time_limited_transaction
+from mcp_endpoint.dispatch.arguments import types_of
 from mcp_endpoint.dispatch.functions import RichResponse
-from mcp_endpoint.dispatch.operation import Reply
+from mcp_endpoint.dispatch.replies import Reply
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.access import is_offered, require_scope
 from mcp_endpoint.registry.declarations import Completion, Declaration, Prompt
@@ -34,24 +33,23 @@ def read(call: Call, declaration: Declaration, given: Mapping[str, Any]) -> Resu
     require_scope(call, declaration)
     operation = declaration.operation
     signature = operation.signature
-    arguments = validate_arguments(given, signature.input)
-    with time_limited_transaction(read_only=True):
-        if isinstance(declaration, Prompt) and not is_offered(call, declaration):
-            raise CallError("You may not use the tools that this prompt needs.", Outcome.REFUSED)
-        rows_before = None
-        while True:
-            reply = operation.dispatch(call, arguments)
-            if reply.response.status_code == 202:
-                return Accepted(reply.response, reply)
-            result = result_of(declaration, reply)
-            if result.fits:
-                return result
-            rows = len(as_object(reply.data).get("results", ()))
-            if not signature.page_size or rows < 2 or rows == rows_before:
-                raise _too_large(declaration, result)
-            share = options().RESULT_BUDGET_BYTES / result.size
-            arguments = {**arguments, signature.page_size: max(1, int(rows * share * 0.9))}
-            rows_before = rows
+    arguments = operation.clean_arguments(given)
+    if isinstance(declaration, Prompt) and not is_offered(call, declaration):
+        raise CallError("You may not use the tools that this prompt needs.", Outcome.REFUSED)
+    rows_before = None
+    while True:
+        reply = operation.read(call, arguments)
+        if reply.response.status_code == 202:
+            return Accepted(reply.response, reply)
+        result = result_of(declaration, reply)
+        if result.fits:
+            return result
+        rows = len(as_object(reply.data).get("results", ()))
+        if not signature.page_size or rows < 2 or rows == rows_before:
+            raise _too_large(declaration, result)
+        share = options().RESULT_BUDGET_BYTES / result.size
+        arguments = {**arguments, signature.page_size: max(1, int(rows * share * 0.9))}
+        rows_before = rows
 
 
 def pending_result(declaration: Declaration, accepted: Accepted) -> Result:
@@ -63,6 +61,8 @@ def result_of(declaration: Declaration, reply: Reply) -> Result:
     if isinstance(reply.response, RichResponse):
         return Result("", blocks=reply.response.parts)
     data = as_object(reply.data)
+    if reply.file:
+        return replace(build(data), file=reply.file)
     if isinstance(reply.data, str) and not declaration.text:
         # Text that a function wrote is the text form already.
         result = build(data, text=_only_text, outside=declaration.outside)
@@ -80,12 +80,15 @@ def _arguments_in(url: str, declaration: Declaration) -> dict[str, Any]:
     """DRF's paginators link to the next page, and a model cannot follow a link."""
     known = declaration.operation.signature.input["properties"]
     arguments: dict[str, Any] = {}
-    for name, value in parse_qsl(urlsplit(url).query):
+    query = urlsplit(url).query
+    for name, value in parse_qsl(query):
         kinds = types_of(known.get(name, {}))
         if "array" in kinds:
             arguments.setdefault(name, []).append(value)
         elif kinds:
             arguments[name] = int(value) if "integer" in kinds and value.isdecimal() else value
+        elif declaration.operation.takes_undeclared:
+            arguments[name] = values if len(values := parse_qs(query)[name]) > 1 else value
     return arguments
 
 
@@ -102,11 +105,10 @@ def _too_large(declaration: Declaration, result: Result) -> CallError:
 def complete(call: Call, declaration: Declaration, completion: Completion, typed: str) -> list[str]:
     operation = completion._operation
     try:
-        arguments = validate_arguments({completion._argument: typed}, operation.signature.input)
-        with time_limited_transaction(read_only=True):
-            if not is_offered(call, declaration):
-                return []
-            rows = as_object(operation.dispatch(call, arguments).data).get("results", [])
+        arguments = operation.clean_arguments({completion._argument: typed})
+        if not is_offered(call, declaration):
+            return []
+        rows = as_object(operation.read(call, arguments).data).get("results", [])
     except CallError:
         # Half-typed text is often not a valid argument, and that is no failure.
         return []

@@ -40,6 +40,8 @@ class WriteSteps:
     @property
     def previews_result(self) -> bool:
         """Whether a preview runs the view, and so shows the real result."""
+        if self.tool.operation.has_files(self.arguments) and not self.tool.promise:
+            return False  # A rollback would leave the uploaded file in storage.
         return self.tool.preview == "rollback"
 
     def check(self) -> None:
@@ -49,9 +51,7 @@ class WriteSteps:
     def preview(self) -> Run:
         """What the write would do. Nothing is changed."""
         if not self.previews_result:
-            with time_limited_transaction(read_only=True):
-                found = self.tool.operation.validate(self.call, self.arguments).data
-            return Run({**found, "arguments": self.arguments}, ONE_WRITE)
+            return Run(self.tool.operation.preview_arguments(self.call, self.arguments), ONE_WRITE)
         with time_limited_transaction(read_only=False):
             run = self.execute()
             if connection.vendor == "postgresql":

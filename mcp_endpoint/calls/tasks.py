@@ -15,7 +15,6 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import failure, tool_result
 from mcp_endpoint.core.sanitize import clean_text
-from mcp_endpoint.dispatch.arguments import validate_arguments
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.response import Pending, state_of
 from mcp_endpoint.models import Job, Outcome, Task
@@ -65,9 +64,7 @@ def get(call: Call, task_id: str) -> dict[str, Any]:
     task = find(call, task_id)
     tool = registry.tools[task.tool]
     require_scope(call, tool)
-    tool.operation.check_permissions(
-        call, validate_arguments(task.arguments, tool.operation.signature.input)
-    )
+    tool.operation.check_permissions(call, tool.operation.clean_arguments(task.arguments))
     if task.status == Task.Status.WORKING:
         job = queue.check(task.job_id, runner_for(call))
         if job.is_finished:

@@ -62,6 +62,8 @@ class Call:
         self.started = time.monotonic()
         #: True until the call has its audit entry, and always False for methods that get none.
         self.needs_audit = method in AUDITED_METHODS
+        #: For each view whose throttles have passed, the counts that are still to be recorded.
+        self.throttle_counts: dict[Any, list[Any]] = {}
         self._ending: Ending | None = None
 
     @property

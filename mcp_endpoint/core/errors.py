@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
-from mcp_endpoint.core.storage import FULL_MESSAGE, error_code, storage_is_full
+from mcp_endpoint.core.storage import FULL_MESSAGE, storage_is_full
 from mcp_endpoint.models import Outcome
 
 logger = logging.getLogger("mcp_endpoint")
@@ -45,9 +45,6 @@ def from_exception(exception: Exception) -> CallError:
         return exception
     reference = secrets.token_hex(6)
     logger.error("MCP call failed, reference %s", reference, exc_info=exception)
-    if _is_write_in_read_only(exception):
-        message = f"This read tool tried to write, and was stopped. Reference {reference}."
-        return CallError(message, Outcome.FAILED, status=500, reference=reference)
     if storage_is_full(exception):
         message = f"{FULL_MESSAGE} Reference {reference}."
         return CallError(message, Outcome.FAILED, status=503, reference=reference)
@@ -59,10 +56,6 @@ def from_exception(exception: Exception) -> CallError:
         return CallError(message, Outcome.FAILED, status=503, reference=reference)
     message = f"The server failed unexpectedly. Give its operator the reference {reference}."
     return CallError(message, Outcome.FAILED, status=500, reference=reference)
-
-
-def _is_write_in_read_only(exception: Exception) -> bool:
-    return error_code(exception) in ("SQLITE_READONLY", "25006")
 
 
 def _error_lines(body: Any, path: str) -> Iterator[str]:

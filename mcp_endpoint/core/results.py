@@ -1,9 +1,12 @@
 """Turns a view's data into a result, which has a text form and a structured form."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
+from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import clean_data, clean_text, map_strings, shorten
 from mcp_endpoint.core.settings import options
@@ -11,6 +14,27 @@ from mcp_endpoint.core.text import OUTSIDE_NOTICE, fenced, one_line, render
 from mcp_endpoint.models import Outcome
 
 TextForm = Callable[[Any], str]
+
+# The image types that every host shows to its model.
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content_type: str
+    content: bytes
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "content_type": self.content_type, "bytes": len(self.content)}
+
+    def as_block(self) -> dict[str, Any]:
+        encoded = base64.b64encode(self.content).decode()
+        if self.content_type in _IMAGE_TYPES:
+            return {"type": "image", "data": encoded, "mimeType": self.content_type}
+        uri = f"download:///{quote(self.name, safe='')}"
+        resource = {"uri": uri, "mimeType": self.content_type, "blob": encoded}
+        return {"type": "resource", "resource": resource}
 
 
 @dataclass(frozen=True)
@@ -22,6 +46,8 @@ class Result:
     is_error: bool = False
     #: The SDK's content blocks, where a function returned images, audio or resources.
     blocks: list[Any] = field(default_factory=list)
+    #: A download, which is sent after the text that describes it.
+    file: File | None = None
     #: What the audit log says of a call that ends with this result.
     outcome: Outcome = Outcome.OK
 
@@ -46,7 +72,8 @@ def build(
     envelope: dict[str, Any] | None = None,
 ) -> Result:
     """Build both forms of `data`. An `envelope` wraps the structured form, under `result`."""
-    structured = data if envelope is None else {**envelope, "result": data}
+    # A write's data may be its arguments, or a stored result, which no view has just redacted.
+    structured = data if envelope is None else {**envelope, "result": redact(data)}
     if outside:
         structured = {"notice": OUTSIDE_NOTICE, **structured}
     structured, dumped = clean_data(structured)
@@ -67,6 +94,8 @@ def failure(error: CallError) -> Result:
 def tool_result(result: Result) -> dict[str, Any]:
     """The result as the JSON that `tools/call` answers with."""
     blocks = [block.model_dump(by_alias=True, exclude_none=True) for block in result.blocks]
+    if result.file:
+        blocks = [{"type": "text", "text": result.text}, result.file.as_block()]
     wire = {
         "resultType": "complete",
         "content": blocks or [{"type": "text", "text": result.text}],

@@ -28,7 +28,9 @@ class Options:
     PUBLIC_URL: str | None = None
     ALLOWED_ORIGINS: Sequence[str] = ()
     AUTHENTICATION_CLASSES: Sequence[str] | None = None
+    INNER_MIDDLEWARE: Sequence[str] | None = None
     SECRETS: Sequence[str] = ()
+    SECRET_FIELDS: Sequence[str] = ()
 
     RATE_LIMIT: str | None = "600/min"
     RATE_LIMIT_STORE: str | Path | None = None
@@ -40,6 +42,7 @@ class Options:
     MAX_BATCH: int = 20
     MAX_DEPTH: int = 20
     MAX_STRING_LENGTH: int = 20_000
+    MAX_FILE_BYTES: int = 700_000
     RESULT_BUDGET_BYTES: int = 24_000
 
     MAX_WAITERS: int = 8
@@ -91,6 +94,9 @@ def options() -> Options:
         raise ImproperlyConfigured(
             f"MCP_ENDPOINT has no option {unknown[0]!r}. Its options are {', '.join(known)}."
         )
+    for name in ("INNER_MIDDLEWARE", "SECRET_FIELDS"):
+        if isinstance(given.get(name), str):
+            raise ImproperlyConfigured(f"MCP_ENDPOINT[{name!r}] is a string. Make it a list.")
     return Options(**given)
 
 

@@ -1,14 +1,21 @@
 """Checks a call's arguments before any view sees them."""
 
+import base64
+import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from mcp_endpoint.core.credentials import is_secret_name
 from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.sanitize import REDACTED
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.schema.json_schema import is_file
 
 _LARGEST_NUMBER = 1e38
 _MOST_PROBLEMS = 60
+_CONTROL = re.compile(r"[\x00-\x1f]")
 _EXPECTED = {
     "string": "text",
     "number": "a number",
@@ -28,6 +35,10 @@ def validate_arguments(arguments: Mapping[str, Any], schema: dict[str, Any]) -> 
     return result
 
 
+def not_an_argument(name: str, known: Iterable[str]) -> str:
+    return f"{name!r} is not an argument. The known ones are: {', '.join(known) or 'none'}."
+
+
 def types_of(schema: Mapping[str, Any]) -> list[str]:
     declared = schema.get("type", [])
     if "anyOf" in schema:
@@ -36,8 +47,12 @@ def types_of(schema: Mapping[str, Any]) -> list[str]:
 
 
 def _check(value: Any, schema: dict[str, Any], path: str, depth: int, problems: list[str]) -> Any:
+    value = _decoded(value, schema)
     if problem := next(_problems(value, schema, depth), None):
         problems.append(f"{path or 'arguments'}: {problem}")
+    elif isinstance(value, dict) and is_file(schema):
+        if problem := _file_problem(value):
+            problems.append(f"{path}: {problem}")
     elif isinstance(value, list):
         items = schema.get("items", {})
         return [
@@ -52,6 +67,40 @@ def _check(value: Any, schema: dict[str, Any], path: str, depth: int, problems: 
     return value
 
 
+def _takes_only_json(schema: dict[str, Any]) -> bool:
+    kinds = types_of(schema)
+    return "string" not in kinds and ("array" in kinds or "object" in kinds)
+
+
+def _decoded(value: Any, schema: dict[str, Any]) -> Any:
+    """Some hosts send a list or an object as a string that holds its JSON."""
+    if not (isinstance(value, str) and _takes_only_json(schema)):
+        return value
+    try:
+        decoded = json.loads(value)
+        json.dumps(decoded, ensure_ascii=False).encode()  # An escape may spell half a character.
+    except (ValueError, RecursionError):
+        return value
+    return decoded if isinstance(decoded, list | dict) else value
+
+
+def _file_problem(file: dict[str, Any]) -> str | None:
+    name, encoded = file.get("name"), file.get("base64")
+    if file.keys() != {"name", "base64"} or not (
+        isinstance(name, str) and isinstance(encoded, str)
+    ):
+        return 'must be a file, like {"name": "photo.png", "base64": "iVBORw0K…"}.'
+    if not (name.strip() and len(name) <= 255 and not _CONTROL.search(name)):
+        return "needs a name of 1 to 255 ordinary characters, such as photo.png."
+    try:
+        size = len(base64.b64decode("".join(encoded.split()), validate=True))
+    except ValueError:
+        return "is not valid base64. Send the file's bytes in standard base64, with no prefix."
+    if size > options().MAX_FILE_BYTES:
+        return f"has {size} bytes. Send a file of at most {options().MAX_FILE_BYTES}."
+    return None
+
+
 def _check_object(
     value: dict[str, Any], schema: dict[str, Any], path: str, depth: int, problems: list[str]
 ) -> dict[str, Any]:
@@ -61,8 +110,11 @@ def _check_object(
     for key, each in value.items():
         inner = f"{path}.{key[:60]}" if path else key[:60]
         if closed and key not in known:
-            names = ", ".join(known) or "none"
-            problems.append(f"{inner!r} is not an argument. The known ones are: {names}.")
+            problems.append(not_an_argument(inner, known))
+        elif each == REDACTED and is_secret_name(key):
+            problems.append(f"{inner}: {REDACTED} would overwrite the real value. Leave it out.")
+        elif each == "" and _takes_only_json(known.get(key, {})):
+            continue  # Some hosts send "" for each argument that the model left out.
         elif problem := next(_problems(key, {}, depth), None):
             problems.append(f"{inner!r}: {problem}")
         elif each is not None or key not in known or "null" in types_of(known[key]):

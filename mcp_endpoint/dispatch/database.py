@@ -1,15 +1,18 @@
-"""What a view may do to the database: for how long, and whether it may write."""
+"""What a view may do to the database: for how long, and whether its writes are kept."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
+from django.db.transaction import TransactionManagementError
 
-from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.errors import CallError, logger
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Outcome
+
+T = TypeVar("T")
 
 # SQLite calls back into Python to check the deadline, which takes the GIL. Checking every 10,000
 # steps made queries 15 times slower under threads, so it checks rarely.
@@ -25,27 +28,70 @@ def _timed_out() -> CallError:
     )
 
 
-@contextmanager
-def time_limited_transaction(*, read_only: bool) -> Iterator[None]:
+def run_as_read(work: Callable[[], T], *, keep_writes: bool = False) -> T:
+    """Run `work` in a time-limited transaction. It may write, but that is rolled back.
+
+    SQLite refuses a reader's write at once if another connection is writing, or has written since
+    the reader began. `work` then runs again, after waiting for the write lock.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    refused = False
+
+    # The view may catch the error and answer wrongly, so it is noted here.
+    def note_refusal(execute: Callable[..., Any], *query: Any) -> Any:
+        nonlocal refused
+        try:
+            return execute(*query)
+        except OperationalError as error:
+            refused |= getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            raise
+
+    try:
+        with _transaction(keep_writes, "DEFERRED"), connection.execute_wrapper(note_refusal):
+            result = work()
+            if not refused:
+                return result
+            transaction.set_rollback(True)
+    except Exception:
+        if not refused:
+            raise
+    with _transaction(keep_writes, "IMMEDIATE"):
+        return work()
+
+
+def time_limited_transaction(*, read_only: bool) -> Any:
     """A transaction (or savepoint) with a time limit. A read-only one is always rolled back."""
+    # On SQLite, an IMMEDIATE transaction would make reads wait for writers.
+    return _transaction(not read_only, "DEFERRED" if read_only else None)
+
+
+@contextmanager
+def _transaction(keep_writes: bool, sqlite_mode: str | None) -> Iterator[None]:
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.ensure_connection()
     deadline = time.monotonic() + options().TIME_LIMIT_SECONDS
-    guard = {"sqlite": _guard_sqlite, "postgresql": _guard_postgresql}.get(
-        connection.vendor, _guard_other
-    )
 
-    def before_deadline(execute: Callable[..., Any], sql: Any, *rest: Any) -> Any:
-        if time.monotonic() > deadline and not str(sql).startswith(("ROLLBACK", "RELEASE")):
+    def check_query(execute: Callable[..., Any], sql: Any, *rest: Any) -> Any:
+        start = str(sql).lstrip()[:8].upper()
+        if start.startswith(("COMMIT", "END")):
+            raise TransactionManagementError("A view cannot commit in the middle of an MCP call.")
+        if time.monotonic() > deadline and not start.startswith(("ROLLBACK", "RELEASE")):
             raise _timed_out()
         return execute(sql, *rest)
 
     try:
         with ExitStack() as stack:
-            guard(stack, connection, deadline, read_only)
-            with connection.execute_wrapper(before_deadline):
+            if connection.vendor == "sqlite" and sqlite_mode:
+                stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)
+                connection.transaction_mode = sqlite_mode
+            block: Any = transaction.atomic()
+            # As in Django's TestCase, `atomic(durable=True)` is allowed directly inside this block.
+            block._from_testcase = True
+            stack.enter_context(block)
+            _limit_query_time(stack, connection, deadline)
+            with connection.execute_wrapper(check_query):
                 yield
-            if read_only:
+            if not keep_writes:
                 transaction.set_rollback(True)
     except OperationalError as error:
         if time.monotonic() >= deadline:
@@ -53,27 +99,45 @@ def time_limited_transaction(*, read_only: bool) -> Iterator[None]:
         raise
 
 
-def _guard_sqlite(stack: ExitStack, connection: Any, deadline: float, read_only: bool) -> None:
-    sqlite = connection.connection
-    if read_only:
-        # Start a DEFERRED transaction. An IMMEDIATE one would make reads wait for writers.
-        stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)
-        connection.transaction_mode = None
-    stack.enter_context(transaction.atomic())
-    if read_only:
-        sqlite.execute("PRAGMA query_only = ON")
-        stack.callback(sqlite.execute, "PRAGMA query_only = OFF")
-    sqlite.set_progress_handler(lambda: time.monotonic() > deadline, _SQLITE_STEPS_BETWEEN_CHECKS)
-    stack.callback(sqlite.set_progress_handler, None, 0)
+def _limit_query_time(stack: ExitStack, connection: Any, deadline: float) -> None:
+    driver = connection.connection
+    if connection.vendor == "sqlite":
+        driver.set_progress_handler(
+            lambda: time.monotonic() > deadline, _SQLITE_STEPS_BETWEEN_CHECKS
+        )
+        stack.callback(driver.set_progress_handler, None, 0)
+    elif connection.vendor == "postgresql":
+        milliseconds = int((deadline - time.monotonic()) * 1000) + 1
+        with connection.wrap_database_errors, driver.cursor() as cursor:
+            cursor.execute(f"SET LOCAL statement_timeout = {max(milliseconds, 1)}")
 
 
-def _guard_postgresql(stack: ExitStack, connection: Any, deadline: float, read_only: bool) -> None:
-    stack.enter_context(transaction.atomic())
-    milliseconds = int((deadline - time.monotonic()) * 1000) + 1
-    mode = "SET TRANSACTION READ ONLY; " if read_only else ""
-    with connection.wrap_database_errors, connection.connection.cursor() as cursor:
-        cursor.execute(f"{mode}SET LOCAL statement_timeout = {max(milliseconds, 1)}")
+@contextmanager
+def guarding_commit_hooks(run_inside: Callable[[Callable[[], None]], None]) -> Iterator[None]:
+    """Take over the `on_commit` hooks that are registered in this block.
 
+    They run through `run_inside`, and an error in one is only logged. By then the write has been
+    committed, and a model that was told of a failure would make it again.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    earlier = len(connection.run_on_commit)
+    yield
+    hooks = [hook for _, hook, *_ in connection.run_on_commit[earlier:]]
+    if not hooks:
+        return
+    del connection.run_on_commit[earlier:]
 
-def _guard_other(stack: ExitStack, connection: Any, deadline: float, read_only: bool) -> None:
-    stack.enter_context(transaction.atomic())
+    def run_hooks() -> None:
+        while hooks:
+            try:
+                hooks.pop(0)()
+            except Exception:
+                logger.exception("An on_commit hook failed. Its write was applied.")
+
+    def after_commit() -> None:
+        try:
+            run_inside(run_hooks)
+        finally:
+            run_hooks()  # In case middleware turned the request away.
+
+    transaction.on_commit(after_commit, robust=True)

@@ -17,7 +17,8 @@ from rest_framework.views import APIView
 
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import from_response
-from mcp_endpoint.dispatch.operation import Operation, Reply
+from mcp_endpoint.dispatch.operation import Operation
+from mcp_endpoint.dispatch.replies import Reply
 from mcp_endpoint.schema.json_schema import Direction, Schema, flatten_schema
 from mcp_endpoint.schema.routes import Route, unmounted_route
 from mcp_endpoint.schema.signature import Signature, object_schema
@@ -32,6 +33,8 @@ class RichResponse(Response):
 
 
 class FunctionOperation(Operation):
+    takes_undeclared = False
+
     def __init__(
         self, function: Callable[..., Any], method: str | None, permissions: Sequence[Any]
     ) -> None:

@@ -1,33 +1,33 @@
-"""One method of one DRF view, run through its real `dispatch()` as the caller."""
+"""One method of one DRF view, run through the project's middleware and its real `dispatch()`."""
 
-import json
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache, partial, wraps
 from typing import Any
-from urllib.parse import urlencode
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponseBase
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Model
+from django.http import Http404, HttpResponse
 from django.urls import Resolver404, ResolverMatch, resolve
 from rest_framework.exceptions import APIException
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 from rest_framework.versioning import URLPathVersioning
 
 from mcp_endpoint.core.call import Call
-from mcp_endpoint.core.errors import CallError, from_response
-from mcp_endpoint.core.sanitize import to_json
-from mcp_endpoint.dispatch.inner_request import InnerRequest, preauthenticated
+from mcp_endpoint.core.credentials import redact
+from mcp_endpoint.core.errors import CallError, from_response, logger
+from mcp_endpoint.dispatch import middleware, throttles
+from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.dispatch.bodies import as_text, describe_files, encode_body, has_files
+from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
+from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF, preauthenticated
+from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
+from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
-from mcp_endpoint.schema.signature import WHOLE_BODY, Signature, inspect_view
-
-
-@dataclass(frozen=True)
-class Reply:
-    """A view's successful answer. `data` is the JSON that a REST client would have got."""
-
-    data: Any
-    response: HttpResponseBase
+from mcp_endpoint.schema.signature import Signature, inspect_view
 
 
 class _UnknownURLArguments(dict[str, Any]):
@@ -43,6 +43,9 @@ class _UnknownURLArguments(dict[str, Any]):
 
 
 class Operation:
+    #: Whether a read's writes are committed. Otherwise they are rolled back.
+    keep_writes = False
+
     def __init__(
         self, view: Any, action: str | None, method: str | None, arguments: Any = None
     ) -> None:
@@ -71,8 +74,31 @@ class Operation:
             return {versioning.version_param: versioning.default_version}
         return {}
 
+    @property
+    def takes_undeclared(self) -> bool:
+        """Whether unknown arguments are passed on as query parameters."""
+        return not self.writes and self._arguments is None
+
+    def clean_arguments(self, given: Any) -> dict[str, Any]:
+        """Validate a read's arguments. Raises CallError."""
+        # `format` would only choose a renderer that the model cannot read.
+        is_open = self.takes_undeclared and api_settings.URL_FORMAT_OVERRIDE not in given
+        return validate_arguments(given, {**self.signature.input, "additionalProperties": is_open})
+
+    def has_files(self, arguments: dict[str, Any]) -> bool:
+        return has_files(self.signature, arguments)
+
+    def read(self, call: Call, arguments: dict[str, Any]) -> Reply:
+        """Dispatch in a transaction of its own, which is rolled back unless `keep_writes`."""
+        return run_as_read(partial(self.dispatch, call, arguments), keep_writes=self.keep_writes)
+
+    def preview_arguments(self, call: Call, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments of a write, once validated, and its target. The handler does not run."""
+        found = run_as_read(partial(self.validate, call, arguments)).data
+        return redact({**found, "arguments": describe_files(arguments, self.signature.input)})
+
     def dispatch(self, call: Call, arguments: dict[str, Any]) -> Reply:
-        """Raises CallError if the view answers with an error."""
+        """Raises CallError if the view answers with an error. Call it inside a transaction."""
         return self._dispatch(self.view, call, arguments)
 
     def validate(self, call: Call, arguments: dict[str, Any]) -> Reply:
@@ -80,16 +106,65 @@ class Operation:
         return self._dispatch(self._validating_view, call, arguments)
 
     def check_permissions(self, call: Call, arguments: dict[str, Any] | None = None) -> None:
-        """Raises CallError if the view refuses the caller. Counts against no throttle."""
-        kwargs: dict[str, Any] = {}
-        if arguments is None:
-            request = InnerRequest(call, self.method, self.route.path, "", b"")
+        """Raises CallError if middleware or the view refuses the caller. No throttle counts it.
+
+        Without arguments, as when tools are listed, a check that fails for any other reason
+        passes. It is made again when the tool is called.
+        """
+        check = partial(self._check_permissions, call, arguments)
+        # Rows that are created and rolled back must not stay cached on the user.
+        related = call.caller.user._state.fields_cache if middleware.has_middleware() else {}
+        related_before = dict(related)
+        try:
+            run_as_read(check) if middleware.has_middleware() else check()
+        except (CallError, OperationalError, InterfaceError):
+            raise
+        except Exception:
+            if arguments is not None:
+                raise
+            logger.debug("Listing %s without its permission check", self.route.path, exc_info=True)
+        finally:
+            related.clear()
+            related.update(related_before)
+
+    def instance(self, **overrides: Any) -> Any:
+        view = self.view(**{**self.route.callback.initkwargs, **overrides})
+        view.action_map = {self.method.lower(): self.action}
+        view.action, view.format_kwarg = self.action, None
+        return view
+
+    def _check_permissions(self, call: Call, arguments: dict[str, Any] | None) -> None:
+        kwargs: dict[str, Any]
+        incomplete = arguments is None and bool(self.signature.path)
+        if incomplete:
+            request, kwargs = InnerRequest(call, self.method, self.route.path), {}
         else:
-            request, kwargs = self._request(call, arguments)
-        view = self.instance(authentication_classes=[preauthenticated(call.caller.authenticator)])
+            request, kwargs = self._request(call, arguments or {})
+        errors: list[Exception] = []
+
+        @wraps(self.route.callback)
+        def check(request: Any, **kwargs: Any) -> HttpResponse:
+            try:
+                self._ask_permission_classes(request, kwargs, incomplete=incomplete)
+            except Exception as error:
+                errors.append(error)  # Middleware would report it as a crash.
+            return HttpResponse(status=403 if errors else 204)
+
+        response = middleware.get_response(request, check, kwargs)
+        if errors:
+            raise errors[0]
+        # A rule about the URL cannot be judged by a path that still has `{variables}` in it.
+        if not request.reached_view and not incomplete:
+            raise _answered_by_middleware(read_reply(response))
+
+    def _ask_permission_classes(
+        self, request: InnerRequest, kwargs: dict[str, Any], *, incomplete: bool
+    ) -> None:
+        authenticator = preauthenticated(request.mcp_call.caller.authenticator)
+        view = self.instance(authentication_classes=[authenticator])
         view.setup(request, **kwargs)
         view.request = view.initialize_request(request, **kwargs)
-        if arguments is None and self.signature.path:
+        if incomplete:
             view.kwargs = view.request.parser_context["kwargs"] = _UnknownURLArguments()
         try:
             version = view.determine_version(view.request, **kwargs)
@@ -99,22 +174,43 @@ class Operation:
             raise from_response(error.status_code, error.detail) from error
         except PermissionDenied as error:
             raise from_response(403, "You do not have permission to do this.") from error
-
-    def instance(self, **overrides: Any) -> Any:
-        view = self.view(**{**self.route.callback.initkwargs, **overrides})
-        view.action_map = {self.method.lower(): self.action}
-        view.action, view.format_kwarg = self.action, None
-        return view
+        except Http404 as error:
+            raise from_response(404, "Nothing is found.") from error
 
     def _dispatch(self, view: type, call: Call, arguments: dict[str, Any]) -> Reply:
         request, kwargs = self._request(call, arguments)
-        response = _view_function(view, self.route.callback, call.caller.authenticator)(
-            request, **kwargs
-        )
-        data = _data_of(response)
-        if response.status_code >= 400:
-            raise from_response(response.status_code, data)
-        return Reply(data, response)
+        function = _view_function(view, self.route.callback, call.caller.authenticator)
+        watched = None
+        if undeclared(self.signature, arguments):
+            request.GET = watched = WatchedQuery(request.META["QUERY_STRING"])
+        try:
+            with guarding_commit_hooks(partial(self._run_in_middleware, request, kwargs)):
+                reply = read_reply(middleware.get_response(request, function, kwargs))
+        except CallError as error:
+            if watched is not None and error.status == 400 and request.reached_view:
+                lines = [*watched.problems(self.signature, arguments), error.message]
+                raise CallError("\n".join(lines)) from error
+            raise
+        if self.writes and not request.reached_view:
+            raise _answered_by_middleware(reply)
+        is_certain = request.reached_view and watched is request.GET and not watched.iterated
+        if is_certain and (problems := watched.problems(self.signature, arguments)):
+            raise CallError("\n".join(problems))
+        return reply
+
+    def _run_in_middleware(
+        self, original: InnerRequest, kwargs: dict[str, Any], work: Callable[[], None]
+    ) -> None:
+        """Commit hooks need the tenant that they have over REST. A GET is not logged as a write."""
+        request = InnerRequest(original.mcp_call, "GET", original.path_info)
+        request.resolver_match = original.resolver_match
+
+        @wraps(self.route.callback)
+        def run(request: Any, **kwargs: Any) -> HttpResponse:
+            work()
+            return HttpResponse(status=204)
+
+        middleware.get_response(request, transaction.non_atomic_requests(run), dict(kwargs))
 
     def _request(
         self, call: Call, arguments: dict[str, Any]
@@ -123,36 +219,20 @@ class Operation:
         if missing := [name for name in signature.path if arguments.get(name) in (None, "")]:
             raise CallError("\n".join(f"{name}: This argument is required." for name in missing))
         kwargs = self._fixed_variables | {
-            variable: _as_text(arguments[name]) for name, variable in signature.path.items()
+            variable: as_text(arguments[name]) for name, variable in signature.path.items()
         }
         path = PATH_VARIABLE.sub(lambda match: kwargs[match[1]], self.route.path)
-        request = InnerRequest(
-            call, self.method, path, self._query(arguments), self._body(arguments)
-        )
+        query, body = encode_query(signature, arguments), encode_body(signature, arguments)
+        request = InnerRequest(call, self.method, path, query, body)
         if not self.route.mounted:
+            request.resolver_match = ResolverMatch(self.route.callback, (), kwargs)
             return request, kwargs
         match = _resolve(path, self.route.callback)
         if match is None:
             given = ", ".join(f"{name}={arguments[name]!r}" for name in signature.path)
             raise CallError(f"Nothing is found with {given}.", status=404)
         request.resolver_match = match
-        return request, match.kwargs
-
-    def _query(self, arguments: dict[str, Any]) -> str:
-        pairs = []
-        for name, repeated in self.signature.query.items():
-            if (value := arguments.get(name)) is not None:
-                texts = [_as_text(each) for each in (value if isinstance(value, list) else [value])]
-                pairs += [(name, text) for text in (texts if repeated else [",".join(texts)])]
-        return urlencode(pairs)
-
-    def _body(self, arguments: dict[str, Any]) -> bytes:
-        signature = self.signature
-        if not signature.body:
-            return b""
-        if signature.body_is_whole:
-            return to_json(arguments.get(WHOLE_BODY, {})).encode()
-        return to_json({key: arguments[key] for key in signature.body if key in arguments}).encode()
+        return request, dict(match.kwargs)
 
     @cached_property
     def _validating_view(self) -> type:
@@ -170,18 +250,53 @@ class Operation:
                 serializer(edited, data=request.data, partial=partial, context=context).is_valid(
                     raise_exception=True
                 )
-            return Response({} if target is None else {"target": str(target)})
+            return Response({} if target is None else {"target": _label(target)})
 
         return type(
             self.view.__name__, (self.view,), {self.action or self.method.lower(): validate}
         )
 
 
+def _label(target: Any) -> str:
+    """`str(target)`, less the object's own credentials. A token's `__str__` is often its secret."""
+    fields = target._meta.concrete_fields if isinstance(target, Model) else ()
+    values = {each.name: vars(target).get(each.attname) for each in fields}
+    return redact({"fields": values, "label": str(target)})["label"]
+
+
+def _answered_by_middleware(reply: Reply) -> CallError:
+    said = from_response(200, as_message(reply.data, reply.response)).message
+    return CallError(f"The application answered in the view's place, and changed nothing: {said}")
+
+
 @cache
 def _view_function(view: Any, routed: Any, authenticator: type) -> Any:
-    initkwargs = {**routed.initkwargs, "authentication_classes": [preauthenticated(authenticator)]}
+    """The view as it is routed, but with the caller already authenticated."""
+    initkwargs = {
+        **routed.initkwargs,
+        "authentication_classes": [preauthenticated(authenticator)],
+        "check_throttles": throttles.check_throttles,
+    }
     actions = getattr(routed, "actions", None)
-    return view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
+    function = view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
+    if _layers(routed) <= _layers(function):
+        return function
+
+    # The URL configuration has decorated the view, as in `staff_member_required(View.as_view())`.
+    # Decorators cannot be moved to another function, so they run first, up to the view.
+    @wraps(routed)
+    def decorated(request: Any, **kwargs: Any) -> Any:
+        request.stop_before_drf = True
+        with suppress(ReachedDRF):
+            return routed(request, **kwargs)
+        request.stop_before_drf = False
+        return function(request, **kwargs)
+
+    return decorated
+
+
+def _layers(function: Any) -> int:
+    return 1 + _layers(function.__wrapped__) if hasattr(function, "__wrapped__") else 0
 
 
 @lru_cache(maxsize=256)
@@ -192,18 +307,3 @@ def _resolve(path: str, callback: Any) -> ResolverMatch | None:
     except Resolver404:
         return None
     return match if match.func is callback else None
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else to_json(value)
-
-
-def _data_of(response: Any) -> Any:
-    if isinstance(response, Response):
-        response.render()
-    content = b"".join(response) if response.streaming else response.content
-    if not content:
-        return None
-    if "json" in response.get("Content-Type", ""):
-        return json.loads(content)
-    return content.decode(response.charset)

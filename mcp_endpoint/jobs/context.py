@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 from mcp_endpoint.models import Job
 
-_awaited: ContextVar[Job | None] = ContextVar("awaited_job", default=None)
+_awaited: ContextVar[Job | None] = ContextVar("mcp_endpoint.awaited_job", default=None)
 
 
 @contextmanager

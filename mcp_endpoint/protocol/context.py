@@ -10,6 +10,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mcp_endpoint.core.call import Call, Ending
 from mcp_endpoint.core.errors import CallError, from_exception
+from mcp_endpoint.dispatch.throttles import record_counts
 from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.protocol.loop import outside_loop
 
@@ -32,6 +33,8 @@ class CallContext:
                 return work(*args)
             except Exception as exception:
                 raise from_exception(exception) from None
+            finally:
+                record_counts(self.call)
 
         return await outside_loop(attempt)
 

@@ -120,8 +120,8 @@ def _html(ctx: Context, app: App) -> Result:
 
 
 def _content(result: Result, mime_type: str) -> dict[str, str]:
-    if result.blocks:
-        return {"blob": base64.b64encode(b"".join(result.blocks)).decode()}
+    if parts := [result.file.content] if result.file else result.blocks:
+        return {"blob": base64.b64encode(b"".join(parts)).decode()}
     return {"text": to_json(result.data) if mime_type.endswith("json") else result.text}
 
 

@@ -1,14 +1,10 @@
 """Who is shown, and may use, each declaration."""
 
-import logging
-
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt
 from mcp_endpoint.registry.endpoint import registry
-
-logger = logging.getLogger("mcp_endpoint")
 
 
 class MissingScope(CallError):
@@ -41,10 +37,6 @@ def is_offered(call: Call, declaration: Declaration | App) -> bool:
         declaration.operation.check_permissions(call)
     except CallError as error:
         return error.outcome != Outcome.REFUSED
-    except LookupError:
-        # The permission class reads a URL argument or a field, and a listing has neither. So the
-        # tool is listed, and the permission is checked when it is called.
-        logger.debug("Listing %s without its permission check", declaration.name, exc_info=True)
     return True
 
 

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 from django.core.exceptions import ImproperlyConfigured
 from rest_framework.permissions import AllowAny
-from rest_framework.utils.mediatypes import media_type_matches
 
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.arguments import types_of
@@ -72,9 +71,11 @@ def _check(declaration: Declaration) -> Iterator[CheckMessage]:
         hint = "Pass arguments= a serializer, or give the view or its @action a serializer_class."
         message = "Its view reads input that no serializer describes, so hosts cannot send it."
         yield Warning(message, hint, name, "mcp_endpoint.W006")
-    if declaration.operation.signature.body and not _takes_json(declaration):
+    if declaration.operation.signature.body and not declaration.operation.signature.media_types:
         hint = "Add JSONParser to the view's parser_classes."
-        yield Error("Its view does not take JSON.", hint, name, "mcp_endpoint.E008")
+        yield Error(
+            "Its view takes neither JSON, a form nor a file.", hint, name, "mcp_endpoint.E008"
+        )
     offered = getattr(settings, "OAUTH2_PROVIDER", {}).get("SCOPES", ("read", "write"))
     if apps.is_installed("mcp_endpoint.oauth") and declaration.scope not in offered:
         hint = f"Pass scope= with one of {', '.join(offered)}."
@@ -95,11 +96,6 @@ def _permissions(declaration: Declaration) -> list[Any]:
     except AttributeError:
         # `get_permissions` reads the request, and a system check has none.
         return [None]
-
-
-def _takes_json(declaration: Declaration) -> bool:
-    parsers = declaration.operation.instance().parser_classes
-    return any(media_type_matches(each.media_type, "application/json") for each in parsers)
 
 
 def _check_tool(tool: Tool, arguments: dict[str, Any]) -> Iterator[CheckMessage]:

@@ -93,6 +93,7 @@ class Endpoint:
         app: str | None = None,
         measures: MeasureFunction | None = None,
         review: ReviewFunction | None = None,
+        keep_writes: bool = False,
     ) -> None:
         """Expose a view or a function as a tool. GET reads; any other method needs confirming."""
         if preview not in ("arguments", "rollback"):
@@ -108,6 +109,7 @@ class Endpoint:
             arguments=arguments,
             permission_classes=permission_classes,
         )
+        operation.keep_writes = keep_writes
         tool = Tool(
             **_labels(name, title, description, getattr(view, action) if action else view),
             operation=operation,

@@ -12,12 +12,16 @@ from drf_spectacular.plumbing import follow_field_source, get_class, get_view_mo
 from rest_framework import serializers
 
 from mcp_endpoint.schema.routes import STANDARD_ACTIONS
+from mcp_endpoint.schema.source import source_of
 
 #: Marks a field whose schema describes its input only. Its output may be of any type.
 UNKNOWN_OUTPUT = "x-unknown-output"
+#: Marks a file field. It takes an upload, and gives a URL.
+UPLOAD = "x-upload"
 
 _READS_BODY = re.compile(r"\brequest\.(data|POST)\b")
 _READS_QUERY = re.compile(r"\brequest\.(query_params|GET)\b")
+_DELEGATES_TO_LIST = re.compile(r"\b(self|super\(\))\.list\(")
 _PASSES_REQUEST_ON = re.compile(r"\.\w+\(\s*(request=)?(self\.)?request\s*[,)]")
 
 
@@ -114,10 +118,26 @@ class Inspector(AutoSchema):
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         pages = self._is_undescribed_action and "paginate_queryset(" in self._source
-        return pages or super()._is_list_view(serializer)
+        return pages or self._delegates_to_list or super()._is_list_view(serializer)
+
+    @property
+    def _delegates_to_list(self) -> bool:
+        return self.method == "GET" and bool(_DELEGATES_TO_LIST.search(self._source))
+
+    @cached_property
+    def project_source(self) -> str:
+        """The project's own code that runs for this request, as far as it is in the view."""
+        view: Any = self.view
+        methods = [getattr(view, "action", None) or self.method.lower()]
+        if self.method == "GET" and self._is_list_view():
+            methods += ["list", "get_queryset", "filter_queryset", "get_serializer_context"]
+        backends = self.get_filter_backends() if "filter_queryset" in methods else []
+        sources = [source_of(each, ["filter_queryset"]) for each in backends]
+        return "\n".join([source_of(type(view), methods), *sources])
 
     def get_filter_backends(self) -> list[Any]:
-        if self._is_undescribed_action and "filter_queryset(" not in self._source:
+        filters = self._delegates_to_list or "filter_queryset(" in self._source
+        if self._is_undescribed_action and not filters:
             return []
         return super().get_filter_backends()
 
@@ -132,9 +152,8 @@ class Inspector(AutoSchema):
         schema = super()._map_serializer_field(field, direction, bypass_extensions)
         if schema is None:
             return None
-        if type(field) in (serializers.FileField, serializers.ImageField):
-            # JSON carries no upload. A subclass may take base64.
-            schema = {**schema, "readOnly": True}
+        if _takes_upload(field):
+            schema = {**schema, UPLOAD: True}
         if not self._is_described and _has_unknown_output(field):
             schema = {**schema, UNKNOWN_OUTPUT: True}
         return schema
@@ -142,6 +161,12 @@ class Inspector(AutoSchema):
 
 def _model_of(source: Any) -> Any:
     return getattr(getattr(source, "Meta", None), "model", None)
+
+
+def _takes_upload(field: Any) -> bool:
+    """A file field that parses its input by itself is left alone: it may take base64 text."""
+    standard = (serializers.FileField.to_internal_value, serializers.ImageField.to_internal_value)
+    return type(field).to_internal_value in standard
 
 
 def _has_unknown_output(field: Any) -> bool:

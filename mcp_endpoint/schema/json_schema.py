@@ -10,7 +10,22 @@ ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
 # Only these keywords are kept. The others would enlarge the tool list, and the view enforces them.
 _INPUT_KEYWORDS = ("description", "enum", "format", "default", "maxItems", "x-mcp-header")
 _USEFUL_FORMATS = ("date", "date-time", "time", "email", "uri", "uuid")
+#: The argument for an upload.
+FILE: Schema = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "base64": {"type": "string"}},
+    "required": ["name", "base64"],
+}
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+
+
+def is_file(schema: Schema) -> bool:
+    return schema.get("properties") == FILE["properties"] and "required" in schema
+
+
+def contains_file(schema: Schema) -> bool:
+    inner = [*schema.get("properties", {}).values(), schema.get("items")]
+    return is_file(schema) or any(contains_file(each) for each in inner if each)
 
 
 def flatten_schema(

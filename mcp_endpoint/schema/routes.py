@@ -92,5 +92,6 @@ def unmounted_route(view: Any, action: str | None, method: str) -> Route:
         callback = view.as_view({method.lower(): action}, **initkwargs)
     if detail and not variables:
         variables = [getattr(view, "lookup_url_kwarg", None) or getattr(view, "lookup_field", "pk")]
-    path = "/" + "".join(f"{{{variable}}}/" for variable in variables)
+    # It has no path of its own, so middleware sees it as a part of the endpoint.
+    path = "/mcp/" + "".join(f"{{{variable}}}/" for variable in variables)
     return Route(path, path, callback, mounted=False)

@@ -1,6 +1,7 @@
 """What a view takes and gives, as drf-spectacular reads it from serializers and filters."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,15 +11,31 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import build_mock_request, get_class
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import FileUploadParser
 from rest_framework.serializers import BaseSerializer
 from rest_framework.settings import api_settings
+from rest_framework.utils.mediatypes import media_type_matches
 
-from mcp_endpoint.schema.inspector import UNKNOWN_OUTPUT, Inspector
-from mcp_endpoint.schema.json_schema import Direction, Schema, flatten_schema
+from mcp_endpoint.core.credentials import is_secret_name
+from mcp_endpoint.schema.inspector import UNKNOWN_OUTPUT, UPLOAD, Inspector
+from mcp_endpoint.schema.json_schema import (
+    ANY_TYPE,
+    FILE,
+    Direction,
+    Schema,
+    contains_file,
+    flatten_schema,
+)
 from mcp_endpoint.schema.routes import Route
+from mcp_endpoint.schema.source import names_read
 
 #: The argument that carries a body which is not an object.
 WHOLE_BODY = "body"
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+#: Stands for DRF's `FileUploadParser`, which takes the whole body as one file.
+RAW_FILE = "file"
 _CHOICE_LINE = re.compile(r"^\* `(?P<value>.*)` - (?P<label>.*)$\n?", re.MULTILINE)
 
 
@@ -33,6 +50,8 @@ class Signature:
     query: dict[str, bool] = field(default_factory=dict)
     body: list[str] = field(default_factory=list)
     body_is_whole: bool = False
+    #: Those of the four above that the view can parse.
+    media_types: Sequence[str] = (JSON,)
     #: The serializer that validates the body. None if it could only be guessed.
     serializer: type[BaseSerializer[Any]] | None = None
     #: The query parameter that makes a page smaller without losing rows.
@@ -40,6 +59,10 @@ class Signature:
     paginated: bool = False
     #: The view reads input that `input` does not describe.
     incomplete: bool = False
+
+    @cached_property
+    def takes_files(self) -> bool:
+        return contains_file(self.input)
 
     @cached_property
     def has_header_arguments(self) -> bool:
@@ -59,15 +82,19 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
         )
         serializer = inspector.get_request_serializer() if "requestBody" in operation else None
         guessed = inspector.serializer_is_guessed and not arguments
+        source = "" if arguments else inspector.project_source
+    media_types = _media_types(view)
+    uploads = MULTIPART in media_types or RAW_FILE in media_types
     components = generator.registry.build({}).get("schemas", {})
 
     def convert(schema: Schema, direction: Direction) -> Schema:
         def resolve(reference: str) -> Schema:
-            return _tidy(components[reference.rpartition("/")[2]], direction)
+            return _tidy(components[reference.rpartition("/")[2]], direction, uploads)
 
-        return flatten_schema(_tidy(schema, direction), direction, resolve)
+        return flatten_schema(_tidy(schema, direction, uploads), direction, resolve)
 
     signature = Signature({"type": "object", "properties": {}, "required": []}, None)
+    signature.media_types = media_types
     for parameter in operation.get("parameters", ()):
         if parameter["name"] not in fixed:
             described = {**parameter["schema"], "description": parameter.get("description")}
@@ -85,17 +112,70 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
     signature.incomplete = inspector.reads_undescribed_input(
         has_body=bool(signature.body), has_query=bool(signature.query)
     )
+    _add_query_from_source(signature, source)
+    if method != "GET":
+        _add_body_from_source(signature, source, described=bool(body) and not guessed)
     _name_sort_fields(signature, view)
     _add_paging(signature, getattr(view, "paginator", None))
     return signature
 
 
-def _tidy(schema: Any, direction: Direction) -> Any:
+def _media_types(view: Any) -> list[str]:
+    parsers = [each for each in view.parser_classes if not issubclass(each, FileUploadParser)]
+    found = [
+        media_type
+        for media_type in (JSON, MULTIPART, FORM)
+        if any(media_type_matches(each.media_type, media_type) for each in parsers)
+    ]
+    return found if len(parsers) == len(view.parser_classes) else [*found, RAW_FILE]
+
+
+def _add_query_from_source(signature: Signature, source: str) -> None:
+    for name, many in names_read(source, "query_params|GET").items():
+        if name not in signature.input["properties"] and name != "format":
+            signature.query[name] = True
+            signature.input["properties"][name] = _repeated({"type": "string"}, many)
+
+
+def _add_body_from_source(signature: Signature, source: str, *, described: bool) -> None:
+    found: dict[str, Schema] = {}
+    if not described:
+        is_json = JSON in signature.media_types
+        value: Schema = {"type": ANY_TYPE, "items": {}} if is_json else {"type": "string"}
+        found |= {n: _repeated(value, many) for n, many in names_read(source, "data|POST").items()}
+    if MULTIPART in signature.media_types:
+        found |= {n: _repeated(FILE, many) for n, many in names_read(source, "FILES").items()}
+    elif RAW_FILE in signature.media_types and not contains_file(signature.input):
+        found["file"] = FILE
+    if found and signature.body_is_whole and not described:
+        signature.body, signature.body_is_whole = [], False
+        del signature.input["properties"][WHOLE_BODY]
+    for name, schema in found.items():
+        if name not in signature.input["properties"] and not signature.body_is_whole:
+            signature.body.append(name)
+            signature.input["properties"][name] = schema
+
+
+def _repeated(schema: Schema, many: bool) -> Schema:
+    return {"type": "array", "items": schema} if many else schema
+
+
+def _tidy(schema: Any, direction: Direction, uploads: bool) -> Any:
+    """Adapt drf-spectacular's schema to what a tool really takes or gives."""
     if not isinstance(schema, dict):
         return schema
     if direction == "output" and schema.get(UNKNOWN_OUTPUT):
         return {"writeOnly": schema.get("writeOnly", False)}
-    adapted = {key: _tidy(value, direction) for key, value in schema.items()}
+    if direction == "input" and (schema.get(UPLOAD) or schema.get("format") == "binary"):
+        kept = {key: schema[key] for key in ("description", "nullable") if key in schema}
+        return FILE | kept | {"readOnly": schema.get("readOnly") or not uploads}
+    adapted = {key: _tidy(value, direction, uploads) for key, value in schema.items()}
+    if direction == "output":
+        # A number that is redacted becomes text, and clients check results against the schema.
+        for name, each in adapted.items():
+            is_number = isinstance(each, dict) and each.get("type") in ("integer", "number")
+            if is_number and is_secret_name(str(name)):
+                adapted[name] = {"writeOnly": each.get("writeOnly", False)}
     if isinstance(description := adapted.get("description"), str):
         adapted["description"] = _CHOICE_LINE.sub(_drop_redundant_label, description).strip()
     return adapted

@@ -2,7 +2,7 @@ import pytest
 
 from tests.reuse.project import Project
 
-collect_ignore = ["cookbook", "inside"]
+collect_ignore = ["awkward", "cookbook", "inside"]
 
 
 @pytest.fixture

@@ -5,9 +5,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 from rest_framework.exceptions import APIException, AuthenticationFailed, NotAuthenticated
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from mcp_endpoint.core.call import Caller
@@ -86,9 +87,18 @@ def read_body(request: HttpRequest) -> bytes:
     return body
 
 
+class _SkipBody(BaseParser):
+    """The OAuth toolkit's authenticator looks for a token in the body, which needs a parser."""
+
+    media_type = "*/*"
+
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        return QueryDict()
+
+
 def authenticate(request: HttpRequest) -> Caller:
     authenticators = [each() for each in options().authenticators]
-    wrapped = Request(request, authenticators=authenticators)
+    wrapped = Request(request, parsers=[_SkipBody()], authenticators=authenticators)
     try:
         user = wrapped.user
         if wrapped.successful_authenticator and user and user.is_active:

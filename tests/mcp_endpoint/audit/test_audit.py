@@ -71,6 +71,13 @@ def test_arguments_are_redacted_and_bounded(notes, host, endpoint_options):
     assert len(stored.encode()) <= 8000
 
 
+def test_a_secret_inside_a_string_of_json_is_redacted(notes, host):
+    host.call("list_notes", account='{"name": "Ann", "password": "hunter2"}')
+    stored = AuditEntry.objects.get().arguments
+    assert "Ann" in stored
+    assert "hunter2" not in stored
+
+
 def test_a_crash_gives_a_reference_that_the_log_and_the_entry_share(endpoint, host, caplog):
     endpoint.tool("crash", lambda: {}["private detail"], scope=READ)
     text = host.call("crash").text

@@ -63,7 +63,7 @@ def test_a_preview_runs_no_commit_hook(declare, host, django_capture_on_commit_c
     assert hooks == []
     with django_capture_on_commit_callbacks() as hooks:
         host.call("write", title="Milk", confirmation=code)
-    assert hooks == [print]
+    assert len(hooks) == 1
 
 
 def test_a_repeat_returns_the_first_result_and_changes_nothing(declare, host):

@@ -138,7 +138,7 @@ def test_a_view_without_a_serializer_is_given_its_arguments(endpoint, host):
             {
                 "names": request.query_params.getlist("names"),
                 "client": current_call(request).client_name,
-                "credentials": request.headers.get("Authorization"),
+                "scheme": request.headers["Authorization"].split()[0],
             }
         )
 
@@ -146,7 +146,7 @@ def test_a_view_without_a_serializer_is_given_its_arguments(endpoint, host):
     assert host.call("greet", names=["a&b=c", "軍手"]).data == {
         "names": ["a&b=c", "軍手"],
         "client": "Personal token",
-        "credentials": None,
+        "scheme": "MCP",  # A placeholder, not the bearer token.
     }
 
 

@@ -136,13 +136,13 @@ def test_endlessly_many_quick_queries_are_stopped(endpoint, host, endpoint_optio
     ],
 )
 @pytest.mark.django_db(transaction=True)
-def test_a_read_tool_cannot_write(endpoint, owner, host, sql):
+def test_a_read_tool_changes_nothing(endpoint, owner, host, sql):
     def sneaky():
         with connection.cursor() as cursor:
             cursor.execute(sql)
 
     endpoint.tool("sneaky", sneaky, scope=READ)
-    assert "tried to write" in host.call("sneaky").text
+    assert not host.call("sneaky").is_error
     assert not User.objects.get().is_staff
     write_note(owner, "The connection can write again.")
 

@@ -5,8 +5,8 @@ from django.core import checks
 from django.core.management import call_command
 from rest_framework.permissions import AllowAny
 
-from .conftest import READ
-from .notes import NoteViewSet
+from tests.mcp_endpoint.conftest import READ
+from tests.mcp_endpoint.notes import NoteViewSet
 
 
 def found():

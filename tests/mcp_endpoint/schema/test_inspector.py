@@ -146,8 +146,13 @@ def test_input_that_nothing_describes_is_reported(endpoint, method, arguments, e
     assert reported() == expected
 
 
-def test_a_view_that_takes_no_json_is_reported(endpoint, host):
-    schema_of(
-        endpoint, host, type("View", (NoteViewSet,), {"parser_classes": [FormParser]}), "create"
-    )
+def test_a_view_that_takes_only_forms_is_sent_one(endpoint, host):
+    view = type("View", (NoteViewSet,), {"parser_classes": [FormParser]})
+    endpoint.tool("create_note", view, action="create", scope=WRITE)
+    assert host.apply("create_note", title="a&b=軍手").data["result"]["title"] == "a&b=軍手"
+
+
+def test_a_view_whose_body_cannot_be_sent_is_reported(endpoint, host):
+    parser = type("XMLParser", (FormParser,), {"media_type": "application/xml"})
+    schema_of(endpoint, host, type("View", (NoteViewSet,), {"parser_classes": [parser]}), "create")
     assert reported() == ["E008"]

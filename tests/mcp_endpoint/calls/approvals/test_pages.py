@@ -257,13 +257,13 @@ def test_the_view_gets_the_hosts_headers_and_none_of_the_approvers(endpoint, own
     seen = []
 
     def note_headers(request):
-        seen.append((request.headers.get("X-Tenant"), request.COOKIES, request.user))
+        seen.append((request.headers.get("X-Tenant"), list(request.COOKIES), request.user))
 
     endpoint.tool("look", note_headers, method="POST", scope=WRITE, description="Look.")
     headers = {"Authorization": f"Bearer {issue_token(owner)}", "X-Tenant": "north"}
     Browser(boss).approve(ask(MCPClient(owner, headers=headers), "look")[0])
 
-    assert seen == [("north", {}, owner)]
+    assert seen == [("north", ["mcp_caller"], owner)]
 
 
 def test_only_someone_with_the_permission_pauses_and_resumes(host, boss, outsider):

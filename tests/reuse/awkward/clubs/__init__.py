@@ -1,0 +1,1 @@
+"""Notes that belong to clubs. Its views have real products' habits."""
