@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from mcp_endpoint.calls.measures import measure_named
 from mcp_endpoint.core.pagination import CappedCountMixin
 from mcp_endpoint.models import ApprovalRule, AuditEntry
+from mcp_endpoint.registry.catalog import catalog, find_tool, write_tool_names
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.reviews import WRITES
 
@@ -20,7 +21,7 @@ class _ToolFilter(admin.SimpleListFilter):
     parameter_name = "tool"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name) for name in registry.tools]
+        return [(name, name) for name in catalog().tools]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(name=self.value()) if self.value() else queryset
@@ -63,7 +64,7 @@ class ApprovalRuleForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        tools = {name: name for name in registry.write_tool_names()}
+        tools = {name: name for name in write_tool_names()}
         measures = {name: measure.label for name, measure in registry.measures.items()}
         for field, blank, choices in [
             ("tool", _("Every tool that writes"), tools),
@@ -82,7 +83,7 @@ class ApprovalRuleForm(forms.ModelForm):
             self.add_error("limit", _("Give a limit of 0 or more for the measure."))
         if not measure and limit is not None:
             self.add_error("measure", _("Choose what the limit measures, or clear the limit."))
-        tool = registry.find_tool(given["tool"])
+        tool = find_tool(given["tool"])
         if tool and tool.measures is None and measure not in ("", WRITES.name):
             self.add_error("measure", _("This tool does not report that measure."))
 

@@ -11,9 +11,10 @@ class EndpointConfig(AppConfig):
 
     def ready(self) -> None:
         from mcp_endpoint.limits.rate_limit import check_store
-        from mcp_endpoint.registry.checks import check_declarations, check_settings
+        from mcp_endpoint.registry.checks import check_declarations, check_routes, check_settings
 
         checks.register(check_settings, "mcp_endpoint")
         checks.register(check_declarations, "mcp_endpoint")
+        checks.register(check_routes, "mcp_endpoint")
         checks.register(check_store, "mcp_endpoint")
         autodiscover_modules("mcp")

@@ -61,7 +61,12 @@ class MCPClient:
         """Send any MCP request, and return its result. Raises MCPRefusal."""
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
         response = self._client.post(reverse("mcp"), message, format="json", headers=self._headers)
+        if "json" not in response.get("Content-Type", ""):
+            where = f" It redirects to {response['Location']}." if "Location" in response else ""
+            raise MCPRefusal(response.status_code, 0, f"Something else answered.{where}")
         answer = response.json()
+        if "jsonrpc" not in answer:
+            raise MCPRefusal(response.status_code, 0, f"Something else answered: {answer}")
         if error := answer.get("error"):
             raise MCPRefusal(response.status_code, error["code"], error["message"])
         return answer["result"]

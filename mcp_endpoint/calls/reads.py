@@ -18,6 +18,7 @@ from mcp_endpoint.dispatch.replies import Reply
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.access import is_offered, require_scope
 from mcp_endpoint.registry.declarations import Completion, Declaration, Prompt
+from mcp_endpoint.registry.discovery.fields import keep_fields
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def result_of(declaration: Declaration, reply: Reply) -> Result:
         return result if declaration.outside else replace(result, text=clean_text(reply.data))
     if declaration.operation.signature.paginated and isinstance(data.get("next"), str):
         data = {**data, "next_arguments": _arguments_in(data["next"], declaration)}
+    if declaration.fields:
+        return build(keep_fields(data, declaration.fields), outside=declaration.outside)
     return build(data, text=declaration.text, outside=declaration.outside)
 
 

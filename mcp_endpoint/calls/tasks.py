@@ -19,8 +19,8 @@ from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.response import Pending, state_of
 from mcp_endpoint.models import Job, Outcome, Task
 from mcp_endpoint.registry.access import require_scope
+from mcp_endpoint.registry.catalog import catalog
 from mcp_endpoint.registry.declarations import Declaration
-from mcp_endpoint.registry.endpoint import registry
 
 POLL_MILLISECONDS = 1000
 
@@ -55,14 +55,14 @@ def find(call: Call, task_id: str) -> Task:
         created_at__gt=timezone.now() - queue.TASK_LIFETIME,
     )
     task = own.filter(pk=task_id).first() if task_id.isalnum() else None
-    if task is None or task.tool not in registry.tools:
+    if task is None or task.tool not in catalog().tools:
         raise CallError("There is no such task, or it has expired. Call the tool again.")
     return task
 
 
 def get(call: Call, task_id: str) -> dict[str, Any]:
     task = find(call, task_id)
-    tool = registry.tools[task.tool]
+    tool = catalog().tools[task.tool]
     require_scope(call, tool)
     tool.operation.check_permissions(call, tool.operation.clean_arguments(task.arguments))
     if task.status == Task.Status.WORKING:

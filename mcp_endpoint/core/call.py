@@ -64,6 +64,8 @@ class Call:
         self.needs_audit = method in AUDITED_METHODS
         #: For each view whose throttles have passed, the counts that are still to be recorded.
         self.throttle_counts: dict[Any, list[Any]] = {}
+        #: The name and arguments for the audit entry. See `audit_as`.
+        self.audit_name, self.audit_arguments = self.target, params.get("arguments")
         self._ending: Ending | None = None
 
     @property
@@ -87,6 +89,10 @@ class Call:
     @property
     def target(self) -> str:
         return str(self.params.get("uri" if self.method == "resources/read" else "name", ""))
+
+    def audit_as(self, name: str, arguments: Any) -> None:
+        """`read_api` and `write_api` are logged as the operation that they run."""
+        self.audit_name, self.audit_arguments = name, arguments
 
     def finish(self, ending: Ending) -> None:
         """Note how the call ended. Later endings are ignored: they only restate the first."""

@@ -47,12 +47,20 @@ class Operation:
     keep_writes = False
 
     def __init__(
-        self, view: Any, action: str | None, method: str | None, arguments: Any = None
+        self,
+        view: Any,
+        action: str | None,
+        method: str | None,
+        arguments: Any = None,
+        *,
+        route: Route | None = None,
     ) -> None:
+        """Without a `route`, the first at which the view is mounted is used."""
         self.view = view
         self.action = action
-        self.method = method_of(view, action, method)
+        self.method = method if route and method else method_of(view, action, method)
         self._arguments = arguments
+        self._route = route
 
     @property
     def writes(self) -> bool:
@@ -61,7 +69,7 @@ class Operation:
     # Found on first use, because declarations are imported before the URL configuration.
     @cached_property
     def route(self) -> Route:
-        return find_route(self.view, self.action, self.method)
+        return self._route or find_route(self.view, self.action, self.method)
 
     @cached_property
     def signature(self) -> Signature:

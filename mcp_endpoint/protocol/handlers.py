@@ -20,6 +20,7 @@ from mcp_endpoint.models import Outcome
 from mcp_endpoint.protocol import slow
 from mcp_endpoint.protocol.context import Context, call_context, modern_capabilities
 from mcp_endpoint.registry.access import is_offered
+from mcp_endpoint.registry.api_tools import exists, resolve_call, with_schema
 from mcp_endpoint.registry.declarations import App, Declaration, Tool
 from mcp_endpoint.registry.endpoint import registry
 
@@ -33,11 +34,10 @@ _APPROVAL_FORM = {
 
 
 async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
-    tool = registry.tools.get(params.name)
-    if tool is None:
+    if params.name not in registry.tools and not await call_context(ctx).run(exists, params.name):
         _refuse(ctx, CallError(f"Unknown tool {params.name[:100]!r}. tools/list has the names."))
     try:
-        answer = await call_context(ctx).finish_with(_run_tool(ctx, tool, params))
+        answer = await call_context(ctx).finish_with(_resolve_and_run(ctx, params))
     except CallError as error:
         answer = failure(error)
     if isinstance(answer, Question):
@@ -57,6 +57,21 @@ def _input_required(question: Question) -> dict[str, Any]:
         "inputRequests": {key: request},
         "requestState": question.code,
     }
+
+
+async def _resolve_and_run(
+    ctx: Context, params: types.CallToolRequestParams
+) -> Result | Question | NewTask:
+    if tool := registry.tools.get(params.name):
+        return await _run_tool(ctx, tool, params)
+    context = call_context(ctx)
+    tool, arguments = await context.run(
+        resolve_call, context.call, params.name, params.arguments or {}
+    )
+    try:
+        return await _run_tool(ctx, tool, params.model_copy(update={"arguments": arguments}))
+    except CallError as error:
+        raise await context.run(with_schema, context.call, tool, error) from None
 
 
 async def _run_tool(

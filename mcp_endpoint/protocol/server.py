@@ -14,16 +14,17 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, ValidationError
 
+from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import Options, options
 from mcp_endpoint.protocol import handlers, task_methods
 from mcp_endpoint.protocol.context import Context, call_context
 from mcp_endpoint.registry.access import is_offered
+from mcp_endpoint.registry.api_tools import offered_tools
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import (
     describe_prompt,
     describe_resource,
-    describe_tool,
     input_schema,
 )
 
@@ -48,20 +49,19 @@ def build_server(chosen: Options) -> Server[Any]:
         version=chosen.VERSION,
         instructions="\n\n".join(registry.instructions) or None,
         get_tool_input_schema=_input_schema,
-        on_list_tools=_lister(
-            types.ListToolsResult, "tools", registry.tools.values(), describe_tool
-        ),
+        on_list_tools=_lister(types.ListToolsResult, "tools", offered_tools),
         on_list_resources=_lister(
-            types.ListResourcesResult, "resources", resources(templates=False), describe_resource
+            types.ListResourcesResult,
+            "resources",
+            _offered(resources(templates=False), describe_resource),
         ),
         on_list_resource_templates=_lister(
             types.ListResourceTemplatesResult,
             "resourceTemplates",
-            resources(templates=True),
-            describe_resource,
+            _offered(resources(templates=True), describe_resource),
         ),
         on_list_prompts=_lister(
-            types.ListPromptsResult, "prompts", registry.prompts.values(), describe_prompt
+            types.ListPromptsResult, "prompts", _offered(registry.prompts.values(), describe_prompt)
         ),
         on_call_tool=handlers.call_tool,
         on_read_resource=handlers.read_resource,
@@ -84,18 +84,17 @@ def build_server(chosen: Options) -> Server[Any]:
     return server
 
 
-def _lister(
-    result: type[BaseModel], key: str, declarations: Iterable[Any], describe: Callable[[Any], Any]
-) -> Any:
+def _offered(declarations: Iterable[Any], describe: Callable[[Any], Any]) -> Callable[[Call], Any]:
+    return lambda call: [describe(each) for each in declarations if is_offered(call, each)]
+
+
+def _lister(result: type[BaseModel], key: str, offered: Callable[[Call], Any]) -> Any:
     async def list_offered(ctx: Context, params: Any) -> BaseModel:
         if params and params.cursor:
             message = "This cursor is not valid: each list is a single page. Leave it out."
             raise MCPError(code=types.INVALID_PARAMS, message=message)
         context = call_context(ctx)
-        offered = await context.run(
-            lambda: [describe(each) for each in declarations if is_offered(context.call, each)]
-        )
-        return result.model_validate({key: offered})
+        return result.model_validate({key: await context.run(offered, context.call)})
 
     return list_offered
 

@@ -3,6 +3,7 @@
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.models import Outcome
+from mcp_endpoint.registry.catalog import catalog
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt
 from mcp_endpoint.registry.endpoint import registry
 
@@ -30,7 +31,7 @@ def is_offered(call: Call, declaration: Declaration | App) -> bool:
     if not call.caller.has_scope(declaration.scope):
         return False
     if isinstance(declaration, Prompt) and not all(
-        is_offered(call, registry.tools[name]) for name in declaration.requires
+        is_offered(call, catalog().tools[name]) for name in declaration.requires
     ):
         return False
     try:
@@ -38,11 +39,3 @@ def is_offered(call: Call, declaration: Declaration | App) -> bool:
     except CallError as error:
         return error.outcome != Outcome.REFUSED
     return True
-
-
-def declaration_for(call: Call) -> Declaration | None:
-    if call.method == "resources/read":
-        found = registry.resource_at(call.target)
-        return found[0] if found else None
-    tables = {"tools/call": registry.tools, "prompts/get": registry.prompts}
-    return tables[call.method].get(call.target) if call.method in tables else None  # type: ignore[attr-defined]

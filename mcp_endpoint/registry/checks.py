@@ -8,17 +8,27 @@ from django.apps import apps
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 from django.core.exceptions import ImproperlyConfigured
+from django.urls import (
+    NoReverseMatch,
+    Resolver404,
+    ResolverMatch,
+    get_script_prefix,
+    resolve,
+    reverse,
+)
 from rest_framework.permissions import AllowAny
 
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.arguments import types_of
-from mcp_endpoint.registry.declarations import Declaration, Prompt, Resource, Tool
+from mcp_endpoint.registry.catalog import catalog
+from mcp_endpoint.registry.declarations import Api, Declaration, Prompt, Resource, Tool
+from mcp_endpoint.registry.discovery.views import find_operations
 from mcp_endpoint.registry.endpoint import registry
-from mcp_endpoint.registry.listing import CONFIRMATION
+from mcp_endpoint.registry.listing import CONFIRMATION, LEGAL_NAME
+from mcp_endpoint.schema.routes import all_routes
 
 # Hosts prefix a tool's name with the server's, and limit the two together to 64 characters or less.
 _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,21}")
-_LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _UNSHARED_CACHES = ("LocMemCache", "DummyCache", "FileBasedCache", "DatabaseCache")
 
 
@@ -50,7 +60,59 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
 
 
 def check_declarations(**kwargs: Any) -> list[CheckMessage]:
-    return [message for each in registry.with_views() for message in _check(each)]
+    messages = [message for each in registry.with_views() for message in _check(each)]
+    return messages + [message for api in registry.apis for message in _check_api(api)]
+
+
+def check_routes(**kwargs: Any) -> list[CheckMessage]:
+    """A catch-all pattern, as single-page applications have, hides every route after it."""
+    try:
+        root = "/" + reverse("mcp").removeprefix(get_script_prefix()).removesuffix("mcp")
+    except (NoReverseMatch, AttributeError):  # The project serves only stdio.
+        return []
+    hint = 'Put path("", include("mcp_endpoint.urls")) first in urlpatterns.'
+    messages: list[CheckMessage] = []
+    for route in all_routes("mcp_endpoint.urls"):
+        path = root + route.path.removeprefix("/")
+        if route.variables or (found := _view_at(path)) is None or found.func is route.callback:
+            continue
+        message = f"{path} is answered by {found._func_path}, whose pattern comes earlier."
+        if route.path == "/mcp":
+            return [Error(message, hint, id="mcp_endpoint.E009")]
+        messages.append(Warning(message, hint, id="mcp_endpoint.W007"))
+    return messages
+
+
+def _view_at(path: str) -> ResolverMatch | None:
+    try:
+        return resolve(path)
+    except Resolver404:
+        return None
+
+
+def _check_api(api: Api) -> Iterator[CheckMessage]:
+    """Only what the project wrote is checked. A view that cannot be exposed is just left out."""
+    name, tools = f'endpoint.api("{api.prefix}")', catalog()
+    if not any(find_operations(api)):
+        hint = "Give the start of the API's URLs, such as /api/."
+        yield Warning("No DRF view is under this prefix.", hint, name, "mcp_endpoint.W008")
+    for pattern in (each for each in api.exclude if each not in tools.used_patterns):
+        hint = "Give a whole path, such as /api/users/*, or a name that mcp_tools shows."
+        yield Warning(
+            f"exclude has {pattern!r}, which matches nothing.", hint, name, "mcp_endpoint.W009"
+        )
+    for pinned in (each for each in api.pin if each not in tools.tools):
+        message = f"It pins {pinned!r}, which does not exist."
+        yield Error(message, "mcp_tools shows the names.", name, "mcp_endpoint.E005")
+    for scope in (api.read_scope, api.write_scope):
+        yield from _check_scope(scope, name)
+
+
+def _check_scope(scope: str, name: str) -> Iterator[CheckMessage]:
+    offered = getattr(settings, "OAUTH2_PROVIDER", {}).get("SCOPES", ("read", "write"))
+    if apps.is_installed("mcp_endpoint.oauth") and scope not in offered:
+        hint = f"Declare it with one of these scopes: {', '.join(offered)}."
+        yield Error(f"No token can have its scope {scope!r}.", hint, name, "mcp_endpoint.E004")
 
 
 def _check(declaration: Declaration) -> Iterator[CheckMessage]:
@@ -76,11 +138,7 @@ def _check(declaration: Declaration) -> Iterator[CheckMessage]:
         yield Error(
             "Its view takes neither JSON, a form nor a file.", hint, name, "mcp_endpoint.E008"
         )
-    offered = getattr(settings, "OAUTH2_PROVIDER", {}).get("SCOPES", ("read", "write"))
-    if apps.is_installed("mcp_endpoint.oauth") and declaration.scope not in offered:
-        hint = f"Pass scope= with one of {', '.join(offered)}."
-        message = f"No token can have its scope {declaration.scope!r}."
-        yield Error(message, hint, name, "mcp_endpoint.E004")
+    yield from _check_scope(declaration.scope, name)
     if isinstance(declaration, Tool):
         yield from _check_tool(declaration, arguments)
     for missing in _missing_references(declaration, arguments):
@@ -101,12 +159,12 @@ def _permissions(declaration: Declaration) -> list[Any]:
 def _check_tool(tool: Tool, arguments: dict[str, Any]) -> Iterator[CheckMessage]:
     if not _PORTABLE_NAME.fullmatch(tool.name):
         hint = "Use at most 21 characters from a-z, 0-9 and _."
-        if _LEGAL_NAME.fullmatch(tool.name):
+        if LEGAL_NAME.fullmatch(tool.name):
             yield Warning("Some hosts reject its name.", hint, tool.name, "mcp_endpoint.W004")
         else:
             yield Error("Hosts reject its name.", hint, tool.name, "mcp_endpoint.E006")
     for argument, schema in arguments.items():
-        if not _LEGAL_NAME.fullmatch(argument) or (
+        if not LEGAL_NAME.fullmatch(argument) or (
             argument == CONFIRMATION and tool.operation.writes
         ):
             hint = "Rename the field, with at most 64 letters, digits, _, . and -."
@@ -122,7 +180,7 @@ def _missing_references(declaration: Declaration, arguments: dict[str, Any]) -> 
     if isinstance(declaration, Tool) and declaration.app and declaration.app not in registry.apps:
         yield f"the app {declaration.app!r}"
     if isinstance(declaration, Prompt):
-        yield from (f"the tool {n!r}" for n in declaration.requires if n not in registry.tools)
+        yield from (f"the tool {n!r}" for n in declaration.requires if n not in catalog().tools)
     variables = declaration.variables if isinstance(declaration, Resource) else []
     yield from (
         f"the argument {n!r}" for n in [*variables, *declaration.complete] if n not in arguments

@@ -1,4 +1,4 @@
-"""What the registry holds: tools, resources, prompts and apps."""
+"""What the registry holds: tools, resources, prompts, apps and whole APIs."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mcp.shared.uri_template import UriTemplate
 
 Preview = Literal["arguments", "rollback"]
+Listed = Literal["auto", "all", "search"]
 _PLAIN_VARIABLE = re.compile(r"\{(\w+)\}", re.ASCII)
 
 
@@ -69,6 +70,8 @@ class Declaration:
     text: TextForm | None = None
     outside: bool = False
     complete: Mapping[str, Completion] = field(default_factory=dict)
+    #: Only these fields of each row are returned. `read_api` sets it, on a copy, for one call.
+    fields: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +115,18 @@ class Resource(Declaration):
 @dataclass(frozen=True, kw_only=True)
 class Prompt(Declaration):
     requires: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Api:
+    #: Starts and ends with "/".
+    prefix: str
+    exclude: Sequence[str]
+    pin: Sequence[str]
+    listed: Listed
+    read_scope: str
+    write_scope: str
+    preview: Preview
 
 
 @dataclass(frozen=True, kw_only=True)

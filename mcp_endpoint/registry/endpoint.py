@@ -10,9 +10,11 @@ from django.core.exceptions import ImproperlyConfigured
 
 from mcp_endpoint.core.results import TextForm
 from mcp_endpoint.registry.declarations import (
+    Api,
     App,
     Completion,
     Declaration,
+    Listed,
     Preview,
     Prompt,
     Resource,
@@ -33,6 +35,7 @@ class Registry:
         self.resources: dict[str, Resource] = {}
         self.prompts: dict[str, Prompt] = {}
         self.apps: dict[str, App] = {}
+        self.apis: list[Api] = []
         self.measures: dict[str, Measure] = {WRITES.name: WRITES}
         self.instructions: list[str] = []
         self.revision = object()
@@ -43,20 +46,15 @@ class Registry:
         table[key] = declaration
         self.revision = object()
 
-    def find_tool(self, name: str) -> Tool | None:
-        return self.tools.get(name)
-
-    def write_tool_names(self) -> list[str]:
-        """Every name that an approval rule can refer to."""
-        return [name for name, tool in self.tools.items() if tool.operation.writes]
-
     def with_views(self) -> list[Declaration]:
         return [*self.tools.values(), *self.resources.values(), *self.prompts.values()]
 
     def scopes(self) -> list[str]:
         """Every scope: the OAuth toolkit's, which views may check too, and the declared ones."""
         offered = getattr(settings, "OAUTH2_PROVIDER", {}).get("SCOPES", ())
-        return list(dict.fromkeys([*offered, *(each.scope for each in self.with_views())]))
+        declared = [each.scope for each in self.with_views()]
+        declared += [scope for api in self.apis for scope in (api.read_scope, api.write_scope)]
+        return list(dict.fromkeys([*offered, *declared]))
 
     def resource_at(self, uri: str) -> tuple[Resource, dict[str, Any]] | None:
         """The resource that a URI names, and the values of its template's variables."""
@@ -72,6 +70,36 @@ registry = Registry()
 
 
 class Endpoint:
+    def api(
+        self,
+        prefix: str,
+        *,
+        exclude: Iterable[str] = (),
+        pin: Iterable[str] = (),
+        listed: Listed = "auto",
+        read_scope: str = "read",
+        write_scope: str = "write",
+        preview: Preview = "arguments",
+    ) -> None:
+        """Expose every DRF view under a URL prefix, but those for schemas and signing in."""
+        if listed not in ("auto", "all", "search"):
+            raise ImproperlyConfigured(f'{prefix}: listed is "auto", "all" or "search".')
+        if preview not in ("arguments", "rollback"):
+            raise ImproperlyConfigured(f'{prefix}: preview is "arguments" or "rollback".')
+        if isinstance(exclude, str) or isinstance(pin, str):
+            raise ImproperlyConfigured(f"{prefix}: exclude and pin are lists. Put [] around each.")
+        api = Api(
+            prefix=f"/{prefix.strip('/')}/".replace("//", "/"),
+            exclude=tuple(exclude),
+            pin=tuple(pin),
+            listed=listed,
+            read_scope=read_scope,
+            write_scope=write_scope,
+            preview=preview,
+        )
+        registry.apis.append(api)
+        registry.revision = object()
+
     def tool(
         self,
         name: str,

@@ -1,12 +1,16 @@
 """Declarations as hosts are shown them."""
 
+import re
 from typing import Any
 
+from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt, Resource, Tool
 from mcp_endpoint.schema.json_schema import Schema, single_typed
 
+#: What hosts accept as the name of a tool or an argument.
+LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 CONFIRMATION = "confirmation"
-_CONFIRMATION_SCHEMA = {
+CONFIRMATION_SCHEMA = {
     "type": "string",
     "description": "Leave out to preview. Once the person agrees, repeat with the preview's code.",
 }
@@ -17,7 +21,7 @@ def input_schema(tool: Tool) -> Schema:
     schema = tool.operation.signature.input
     if not tool.operation.writes:
         return schema
-    return {**schema, "properties": {**schema["properties"], CONFIRMATION: _CONFIRMATION_SCHEMA}}
+    return {**schema, "properties": {**schema["properties"], CONFIRMATION: CONFIRMATION_SCHEMA}}
 
 
 def output_schema(tool: Tool) -> Schema | None:
@@ -67,6 +71,12 @@ def describe_tool(tool: Tool) -> dict[str, Any]:
     if tool.app:
         listed["_meta"] = {"ui": {"resourceUri": tool.app}}
     return listed
+
+
+def model_facing_size(described: dict[str, Any]) -> int:
+    """The bytes of a described tool that hosts put before the model in every conversation."""
+    shown = {key: described[key] for key in ("name", "description", "inputSchema")}
+    return len(to_json(shown).encode())
 
 
 def describe_resource(resource: Resource | App) -> dict[str, Any]:

@@ -2,10 +2,12 @@
 
 import inspect
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+from django.urls import URLResolver, get_resolver
 from drf_spectacular.generators import EndpointEnumerator
 from rest_framework.viewsets import ViewSetMixin
 
@@ -64,6 +66,21 @@ def actions_of(viewset: Any) -> dict[str, list[str]]:
     allowed = {method.upper() for method in viewset.http_method_names}.intersection(_METHODS)
     offered = {name: [m for m in methods if m in allowed] for name, methods in actions.items()}
     return {name: methods for name, methods in offered.items() if methods}
+
+
+def all_routes(urlconf: str | None = None) -> Iterator[Route]:
+    """Every URL pattern, in order. drf-spectacular's list omits those hidden from the schema."""
+    as_path = EndpointEnumerator(patterns=[]).get_path_from_regex
+
+    def walk(resolver: URLResolver, prefix: str) -> Iterator[Route]:
+        for each in resolver.url_patterns:
+            regex = prefix + str(each.pattern)
+            if isinstance(each, URLResolver):
+                yield from walk(each, regex)
+            else:
+                yield Route(re.sub(r"\\([-_/])", r"\1", as_path(regex)), regex, each.callback)
+
+    return walk(get_resolver(urlconf), "")
 
 
 def find_route(view: Any, action: str | None, method: str) -> Route:

@@ -22,7 +22,7 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import clean_text
 from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.models import ApprovalDecision, ApprovalRequest, Approver, AuditEntry, Outcome
-from mcp_endpoint.registry.endpoint import registry
+from mcp_endpoint.registry.catalog import find_tool
 from mcp_endpoint.registry.reviews import Amounts
 
 _NO_TOOL = gettext_noop("The tool that it used is not offered any more.")
@@ -116,7 +116,8 @@ def _resume(asked: ApprovalRequest) -> WriteSteps:
     params = {"name": asked.called_as, "arguments": arguments}
     call = Call(connections.restore(asked), "tools/call", params)
     call.host_name = asked.host_name
-    tool = registry.find_tool(asked.tool)
+    call.audit_as(asked.tool, arguments)
+    tool = find_tool(asked.tool)
     if tool is None or not tool.operation.writes:
         raise CallError(_NO_TOOL)
     if not call.caller.has_scope(tool.scope):
@@ -199,7 +200,7 @@ def _close(asked: ApprovalRequest, user: Any, state: ApprovalDecision.State, rea
         host_name=asked.host_name,
         transport=asked.connection["transport"],
         method="tools/call",
-        name=asked.called_as,
+        name=asked.tool,
         arguments=entries.stored_arguments(json.loads(asked.arguments)),
         outcome=Outcome.DECLINED if declined else Outcome.REFUSED,
         message=f"{'Declined' if declined else 'Approved'} by {user.get_username()}. {reason}",

@@ -22,6 +22,7 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.models import ApprovalRequest, Approver
+from mcp_endpoint.registry.catalog import find_tool
 from mcp_endpoint.registry.declarations import Tool
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.reviews import WRITES, Amounts, ProposedWrite, Quoted, Review, ReviewRow
@@ -56,7 +57,7 @@ def review(asked: ApprovalRequest, viewer: Any, result: dict[str, Any], amounts:
     """Raises PermissionDenied if the viewer may not see this request."""
     if not (is_own(asked, viewer) or may_approve(asked, viewer)):
         raise PermissionDenied
-    tool, arguments = registry.find_tool(asked.tool), json.loads(asked.arguments)
+    tool, arguments = find_tool(asked.tool), json.loads(asked.arguments)
     write = ProposedWrite(redacted(arguments), redacted(result), amounts)
     if tool and tool.review:
         return tool.review(write, viewer)

@@ -15,7 +15,8 @@ from mcp_endpoint.limits.in_flight import ConcurrencySlot
 from mcp_endpoint.limits.rate_limit import count_call
 from mcp_endpoint.protocol.context import CallContext
 from mcp_endpoint.protocol.server import get_server
-from mcp_endpoint.registry.access import MissingScope, declaration_for, require_scope
+from mcp_endpoint.registry.access import MissingScope, require_scope
+from mcp_endpoint.registry.api_tools import declaration_for
 from mcp_endpoint.registry.declarations import Tool
 from mcp_endpoint.transports.http import gate
 from mcp_endpoint.transports.http.bridge import Exchange

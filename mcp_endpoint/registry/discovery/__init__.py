@@ -1,0 +1,1 @@
+"""What `endpoint.api` needs: it finds a project's views, names them, and searches them."""

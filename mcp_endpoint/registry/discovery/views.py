@@ -1,0 +1,146 @@
+"""Finds the operations of an `endpoint.api` in the URL configuration."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from rest_framework.views import APIView
+
+from mcp_endpoint.dispatch.operation import Operation
+from mcp_endpoint.registry.declarations import Api, Tool
+from mcp_endpoint.registry.discovery.naming import (
+    Naming,
+    class_words,
+    describe,
+    model_of,
+    name_operation,
+    rest_call,
+)
+from mcp_endpoint.registry.discovery.words import split_words
+from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, all_routes
+
+_METHODS = ("GET", "POST", "PATCH", "PUT", "DELETE")
+_FORMAT_SUFFIX = re.compile(r"\{format\}/?$")
+_PATTERN_SYNTAX = re.compile(r"[][()|\\<>*+?^$]")
+_SCHEMA_VIEWS = ("drf_spectacular.", "drf_yasg.", "rest_framework.schemas.")
+_INDEX_VIEWS = ("rest_framework.routers.APIRootView",)
+_SIGN_IN_VIEWS = (
+    *("rest_framework.authtoken.", "rest_framework_simplejwt.", "rest_framework_jwt."),
+    *("allauth.", "dj_rest_auth.", "knox.", "oauth2_provider.", "rest_registration."),
+)
+# Matched against words joined by spaces. `accesstoken` counts, and `tokenizer` does not.
+_SIGN_IN_WORDS = re.compile(
+    r"(token|passw(or)?d|secret|credential|jwt|api ?key)s?\b"
+    r"|\b(log|sign) ?(in|out)\b|\bsign ?up\b|\b(oauth2?|sso|t?otp|mfa|2fa|impersonate)\b"
+    r"|\b(auth|authenticate|authentication)$"
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """One method of one route. `left_out` says why it is no tool, if it is none."""
+
+    api: Api
+    route: Route
+    method: str
+    action: str | None
+    naming: Naming
+    left_out: str
+
+    @property
+    def rest_call(self) -> str:
+        return rest_call(self.route, self.method)
+
+    def matches(self, pattern: str, name: str) -> bool:
+        """Whether an entry of `exclude` covers it. One that starts with "/" is a path."""
+        if not pattern.startswith("/"):
+            return fnmatchcase(name, pattern)
+        # What a variable is called, and a last slash, make no difference.
+        path, pattern = (PATH_VARIABLE.sub("{}", each) for each in (self.route.path, pattern))
+        return any(fnmatchcase(path.rstrip("/") + end, pattern) for end in ("", "/"))
+
+    def as_tool(self, name: str) -> Tool:
+        operation = Operation(self.route.callback.cls, self.action, self.method, route=self.route)
+        creates = self.naming.verb == "create"
+        return Tool(
+            name=name,
+            title=name.replace("_", " ").capitalize(),
+            description=describe(self.naming, self.route, self.method, self.action),
+            operation=operation,
+            scope=self.api.write_scope if operation.writes else self.api.read_scope,
+            preview=self.api.preview,
+            generated=("id", "pk", "url") if creates else (),
+            promise=None,
+            destructive=operation.writes and not creates,
+            app=None,
+        )
+
+
+def find_operations(api: Api) -> Iterator[Found]:
+    seen = set()
+    for route in all_routes():
+        view = getattr(route.callback, "cls", None)
+        is_drf = isinstance(view, type) and issubclass(view, APIView)
+        if not is_drf or not _is_under(route.path, api.prefix) or route.path in seen:
+            continue
+        # Only the first view at a path is ever reached.
+        seen.add(route.path)
+        if _FORMAT_SUFFIX.search(route.path):
+            continue
+        actions = _actions(route.callback)
+        for method, action in actions.items():
+            naming = name_operation(route, api.prefix, method, action)
+            reason = _reason_to_leave_out(route, api.prefix, action)
+            if method == "PUT" and "PATCH" in actions and hasattr(view, "partial_update"):
+                same = {actions["PUT"], (actions["PATCH"] or "").replace("partial_", "") or None}
+                reason = reason or ("PATCH does the same" if len(same) == 1 else "")
+            yield Found(api, route, method, action, naming, reason)
+
+
+def other_views(api: Api) -> Iterator[Route]:
+    """The routes under the prefix that DRF does not serve."""
+    for route in all_routes():
+        if _is_under(route.path, api.prefix) and not hasattr(route.callback, "cls"):
+            yield route
+
+
+def _is_under(path: str, prefix: str) -> bool:
+    return f"{path}/".startswith(prefix)
+
+
+def _actions(callback: Any) -> dict[str, str | None]:
+    """Each method that the view answers, with the viewset's action for it."""
+    allowed = callback.initkwargs.get("http_method_names", callback.cls.http_method_names)
+    mapped = getattr(callback, "actions", None)
+    return {
+        method: mapped[method.lower()] if mapped else None
+        for method in _METHODS
+        if method.lower() in allowed
+        and hasattr(callback.cls, mapped.get(method.lower(), "") if mapped else method.lower())
+    }
+
+
+def _reason_to_leave_out(route: Route, prefix: str, action: str | None) -> str:
+    view = route.callback.cls
+    ancestors = [f"{each.__module__}.{each.__name__}" for each in view.__mro__]
+    if any(each.startswith(_SCHEMA_VIEWS) for each in ancestors):
+        return "it serves the API's schema"
+    if any(each in _INDEX_VIEWS for each in ancestors):
+        return "it is an index of routes"
+    model = model_of(view)
+    path = PATH_VARIABLE.sub("", route.path.removeprefix(prefix))
+    names = [split_words(each) for each in (path, action or "", model.__name__ if model else "")]
+    if any(each.startswith(_SIGN_IN_VIEWS) for each in ancestors) or any(
+        _SIGN_IN_WORDS.search(" ".join(words)) for words in [*names, class_words(view)]
+    ):
+        return "it deals with signing in, tokens or passwords"
+    if _PATTERN_SYNTAX.search(route.path) or re.search(r"(?<!\\)\((?!\?)", _bare(route.regex)):
+        return "its URL pattern has a part without a name"
+    return ""
+
+
+def _bare(regex: str) -> str:
+    """The pattern without its named groups, which may have unnamed ones inside."""
+    return re.sub(r"\(\?P<\w+>(?:[^()]|\([^()]*\))*\)", "", regex)

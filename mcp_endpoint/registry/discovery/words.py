@@ -1,0 +1,205 @@
+"""Reduces names and plain-language requests to words that can be compared."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from inflection import singularize
+
+#: What an operation does, or what a request asks for. "read" is a list or a single row.
+Intent = Literal["read", "create", "update", "delete"]
+
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_ENDING = re.compile(r"(?<=\w{3})(ations?|ated?|ating|ions?|ment|ing|ed|al)$")
+_SHORTEST_PART = 3
+
+_VERBS: dict[Intent, str] = {
+    "read": "list show get find search fetch read view see display look lookup browse retrieve "
+    "give tell count check open pull what which who where when how whose 一覧 表示 検索 取得",
+    "create": "create add new make register record log insert post submit save put start enter "
+    "track define upload attach book schedule write build store reserve allocate 作成 追加 登録",
+    "update": "update change edit modify rename set move correct fix adjust mark replace switch "
+    "assign increase decrease raise lower bump enable disable turn swap reorder 変更 更新 編集",
+    "delete": "delete remove destroy drop erase discard cancel clear purge rid trash forget wipe "
+    "detach unassign scrap 削除",
+}
+VERBS = {verb: intent for intent, verbs in _VERBS.items() for verb in verbs.split()}
+# Two words that mean something else than the first would alone.
+_PHRASES: dict[str, Intent | None] = {
+    "get rid": "delete",
+    "set up": "create",
+    "take down": "delete",
+    "throw away": "delete",
+    "how do": None,
+    "how can": None,
+    "how to": None,
+}
+FILLERS = frozenset(
+    [
+        "a",
+        "about",
+        "all",
+        "also",
+        "am",
+        "an",
+        "and",
+        "any",
+        "are",
+        "as",
+        "at",
+        "be",
+        "been",
+        "but",
+        "by",
+        "called",
+        "can",
+        "could",
+        "d",
+        "did",
+        "do",
+        "does",
+        "each",
+        "every",
+        "for",
+        "from",
+        "had",
+        "has",
+        "have",
+        "i",
+        "if",
+        "in",
+        "into",
+        "is",
+        "it",
+        "its",
+        "just",
+        "let",
+        "like",
+        "ll",
+        "m",
+        "many",
+        "me",
+        "mine",
+        "much",
+        "my",
+        "named",
+        "need",
+        "of",
+        "off",
+        "on",
+        "one",
+        "or",
+        "our",
+        "out",
+        "please",
+        "s",
+        "should",
+        "so",
+        "some",
+        "t",
+        "than",
+        "that",
+        "the",
+        "their",
+        "them",
+        "then",
+        "there",
+        "these",
+        "this",
+        "those",
+        "to",
+        "up",
+        "us",
+        "ve",
+        "want",
+        "was",
+        "we",
+        "were",
+        "will",
+        "with",
+        "would",
+        "you",
+        "your",
+    ]
+)
+# Words that people use for one another in any product. A product's own words are in its API.
+_SYNONYMS = (
+    "image photo picture pic",
+    "user account person people member",
+    "setting preference config configuration option profile",
+    "comment note remark journal",
+    "file attachment document asset",
+    "tag label",
+    "category kind type group",
+    "history log audit diary change",
+    "statistic stats summary total overview",
+    "url link",
+    "copy duplicate clone",
+    "restore recover unarchive undelete",
+    "download export",
+    "upload import attach",
+    "available free unused",
+    "manufacturer vendor supplier provider maker brand",
+    "customer client tenant",
+    "location place site",
+    "status health state",
+    "email mail",
+    "entry record item",
+    "alias nickname synonym",
+    "max maximum",
+    "min minimum",
+    "info information detail",
+    "verify confirm validate check",
+    "permission right allowed",
+    "job task",
+)
+
+
+def split_words(text: str) -> list[str]:
+    """`IPAddress`, `ip_address` and `ip-address` all give ["ip", "address"]."""
+    plain = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", text)).casefold()
+    words = []
+    for unspaced, word in _WORD.findall(plain):
+        # Japanese and Chinese have no spaces, so each pair of characters counts as a word.
+        words += list(map("".join, pairwise(unspaced))) or [unspaced or word]
+    return words
+
+
+def find_verb(words: list[str]) -> tuple[str | None, Intent | None]:
+    """The first word of a request that says what to do, and what it says."""
+    for word, following in pairwise([*words, ""]):
+        if intent := _PHRASES.get(f"{word} {following}", VERBS.get(word)):
+            return word, intent
+    return None, None
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """The same for `archive`, `archives`, `archived` and `archiving`."""
+    root = _ENDING.sub("", singularize(word) if len(word) > 2 else word)
+    return re.sub(r"(?<=\w{2})(\w)\1$|(?<=\w{3})e$", r"\1", root)
+
+
+def split_compound(word: str, known: Container[str]) -> list[str]:
+    """`mealplanitem` gives ["meal", "plan", "item"], if all parts but one are known stems."""
+    for cut in range(len(word) - _SHORTEST_PART, _SHORTEST_PART - 1, -1):
+        head, tail = word[:cut], word[cut:]
+        if stem(head) in known and (stem(tail) in known or min(len(head), len(tail)) > 3):
+            return [head, *([tail] if stem(tail) in known else split_compound(tail, known))]
+    return [word]
+
+
+def without_one_letter(word: str) -> set[str]:
+    """Two words that share one of these differ by one slip of the finger."""
+    return {word, *(word[:index] + word[index + 1 :] for index in range(len(word)))}
+
+
+SYNONYMS: dict[str, set[str]] = {}
+for _group in ([stem(word) for word in line.split()] for line in _SYNONYMS):
+    for _word in _group:
+        SYNONYMS.setdefault(_word, set()).update(set(_group) - {_word})
