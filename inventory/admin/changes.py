@@ -19,7 +19,7 @@ from inventory.admin.base.filters import UserFilter
 from inventory.admin.base.lists import ReadOnlyAdmin
 from inventory.admin.base.writing import LedgerView, SubmitOnceForm, success_result
 from inventory.admin.widgets.display import admin_url, flag, link, local_time
-from inventory.models import Action, Change, Movement
+from inventory.models import Action, Balance, Change, Movement
 
 _LINES_SHOWN = 200
 
@@ -56,6 +56,10 @@ def may_undo(user: Any, change: Change) -> bool:
 
 def _lines_of(change: Change) -> dict[str, Any]:
     rows = change.movements.select_related("item", "location").order_by("at", "id")
+    balance = Balance.objects.filter(
+        **{name: OuterRef(name) for name in ("item", "location", "lot")}
+    )
+    rows = rows.annotate(expires_on=Subquery(balance.values("expires_on")))
     movements = list(rows[: _LINES_SHOWN + 1])
     return {"movements": movements[:_LINES_SHOWN], "more": len(movements) > _LINES_SHOWN}
 

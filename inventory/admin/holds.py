@@ -1,87 +1,21 @@
-"""Reserved and expected stock: the list, and changing, fulfilling or releasing a hold."""
+"""The list of holds: reserved and expected stock."""
 
-from functools import cached_property
-from typing import Any
-
-from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
-from inventory import ledger
 from inventory.admin.base.filters import HoldStatusFilter
 from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
-from inventory.admin.base.writing import (
-    DayField,
-    LedgerView,
-    QuantityFormField,
-    SubmitOnceForm,
-    success_result,
-)
-from inventory.admin.stock.views import STOCK_ACTIONS, query_ids, redirect_with_rows
-from inventory.admin.widgets.display import admin_url, flag, link_column, local_time, number_column
-from inventory.models import Hold, format_quantity, lookup_key
+from inventory.admin.base.selection import redirect_with_rows
+from inventory.admin.hold_forms import HoldsView, ReleaseView, UpdateView
+from inventory.admin.stock.actions import STOCK_ACTIONS
+from inventory.admin.widgets.display import flag, link_column, local_time, number_column
+from inventory.models import Hold, lookup_key
 
 _FULFILLED_BY = {Hold.Kind.RESERVED.value: "issue", Hold.Kind.EXPECTED.value: "receive"}
-
-
-class UpdateForm(SubmitOnceForm):
-    quantity = QuantityFormField(label=_("Quantity"))
-    due_on = DayField(label=_("Due date"), required=False)
-    # The quantity when the page was opened. Part of the hold may be fulfilled since then.
-    shown = QuantityFormField(widget=forms.HiddenInput)
-
-
-class HoldsView(LedgerView):
-    permission = "inventory.change_hold"
-    template_name = "admin/inventory/hold_form.html"
-
-    @cached_property
-    def holds(self) -> list[Hold]:
-        rows = Hold.objects.filter(pk__in=query_ids(self.request, "hold")).select_related("item")
-        if holds := list(rows.order_by("id")):
-            return holds
-        raise Http404
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(holds=self.holds, **kwargs)
-
-
-class UpdateView(HoldsView):
-    form_class = UpdateForm
-    extra_context = {"title": _("Change the hold"), "button": _("Save")}
-
-    def get_initial(self) -> dict[str, Any]:
-        quantity = format_quantity(self.holds[0].quantity)
-        return {"quantity": quantity, "shown": quantity, "due_on": self.holds[0].due_on}
-
-    def write(self, form: forms.Form) -> dict[str, Any]:
-        values = form.cleaned_data
-        if self.holds[0].due_on and not values["due_on"]:
-            problem = ledger.Problem(str(_("A due date can be moved, but not removed.")), "due_on")
-            raise ledger.LedgerError(problem)
-        quantity = None if values["quantity"] == values["shown"] else values["quantity"]
-        line = ledger.HoldLine(hold_id=self.holds[0].pk, quantity=quantity)
-        held = ledger.hold("update", [line], self.actor, due_on=values["due_on"])
-        return success_result(
-            admin_url(Hold, line.hold_id), str(_("The hold is changed.")), held.warnings
-        )
-
-
-class ReleaseView(HoldsView):
-    form_class = SubmitOnceForm
-    extra_context = {"title": _("Release these holds?"), "button": _("Release")}
-
-    def write(self, form: forms.Form) -> dict[str, Any]:
-        lines = [ledger.HoldLine(hold_id=hold.pk) for hold in self.holds]
-        held = ledger.hold("release", lines, self.actor)
-        message = ngettext("Released %(count)d hold.", "Released %(count)d holds.", len(lines))
-        url = reverse("admin:inventory_hold_changelist")
-        return success_result(url, message % {"count": len(lines)}, held.warnings)
 
 
 @admin.register(Hold)

@@ -12,7 +12,7 @@ from inventory.admin.base.filters import (
     UserFilter,
 )
 from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
-from inventory.admin.stock.views import stock_admin_actions
+from inventory.admin.stock.actions import stock_admin_actions
 from inventory.admin.widgets.display import flag, link_column, local_time, number_column, signed
 from inventory.models import Balance, Movement
 
@@ -59,7 +59,9 @@ class BalanceAdmin(ItemSearchMixin, ReadOnlyAdmin):
     list_filter = (BalanceFilter, LocationFilter)
     ordering = ("item_id", "location_id", "lot")
     fields = ("item", "location", "lot", "expires_on", "quantity")
-    actions = stock_admin_actions("balance", "issue", "transfer", "count", "discard")
+    actions = stock_admin_actions(
+        "balance", "issue", "transfer", "count", "discard", "return_out", "block", "unblock"
+    )
 
     item_ = link_column("item", _("item"))
     location_ = link_column("location", _("location"))

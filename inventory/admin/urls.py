@@ -1,34 +1,47 @@
 """The pages that are not a model's list or form. They live under /admin/inventory/item/."""
 
+from collections.abc import Iterator
+
 from django.contrib.admin import AdminSite
 from django.urls import URLPattern, path
 
-from inventory.admin.stock.views import STOCK_ACTIONS, StockFormView
+from inventory.admin.scanning import camera, labels, lookup
+from inventory.admin.stock.actions import STOCK_ACTIONS
+from inventory.admin.stock.counting import CountView
+from inventory.admin.stock.views import NewHoldsView, StockChangeView
 from inventory.admin.views import spreadsheets
+from inventory.admin.views.find import find
 from inventory.admin.views.reports import report_page
 from inventory.admin.widgets import pickers
 from inventory.models import Hold
+
+_STOCK_VIEWS = {"count": CountView, "reserve": NewHoldsView, "expect": NewHoldsView}
 
 
 def pages(site: AdminSite) -> list[URLPattern]:
     view = site.admin_view
     return [
-        path("find/", view(pickers.find), name="inventory_find"),
-        path("scan/", view(pickers.scan), name="inventory_scan"),
-        path("pick/item/", view(pickers.pick_item), name="inventory_pick_item"),
-        path("pick/location/", view(pickers.pick_location), name="inventory_pick_location"),
-        *(
-            path(f"pick/{kind}/", view(pickers.pick_hold), {"kind": kind}, f"inventory_pick_{kind}")
-            for kind in Hold.Kind.values
-        ),
-        *(
-            path(
-                f"{name}/",
-                view(StockFormView.as_view(stock_action=stock_action)),
-                name=f"inventory_{name}",
-            )
-            for name, stock_action in STOCK_ACTIONS.items()
-        ),
+        path("find/", view(find), name="inventory_find"),
+        path("scan/", view(lookup.scan), name="inventory_scan"),
+        path("camera/", view(camera.read_frame), name="inventory_camera"),
+        path("labels/", view(labels.labels_page), name="inventory_labels"),
+        *_pickers(site),
+        *_stock_forms(site),
         path("reports/<slug:kind>/", view(report_page), name="inventory_report"),
         *spreadsheets.urls(site),
     ]
+
+
+def _pickers(site: AdminSite) -> Iterator[URLPattern]:
+    view = site.admin_view
+    yield path("pick/item/", view(pickers.pick_item), name="inventory_pick_item")
+    yield path("pick/location/", view(pickers.pick_location), name="inventory_pick_location")
+    for kind in Hold.Kind.values:
+        for name, picker in ((kind, pickers.pick_hold), (f"{kind}_order", pickers.pick_order)):
+            yield path(f"pick/{name}/", view(picker), {"kind": kind}, f"inventory_pick_{name}")
+
+
+def _stock_forms(site: AdminSite) -> Iterator[URLPattern]:
+    for name, stock_action in STOCK_ACTIONS.items():
+        view = _STOCK_VIEWS.get(name, StockChangeView).as_view(stock_action=stock_action)
+        yield path(f"{name}/", site.admin_view(view), name=f"inventory_{name}")

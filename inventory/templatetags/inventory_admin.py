@@ -3,7 +3,7 @@
 from django import template
 
 from inventory.admin import changes, home, menu
-from inventory.admin.stock import views as stock_forms
+from inventory.admin.stock import actions
 from inventory.admin.widgets import display
 
 register = template.Library()
@@ -13,5 +13,5 @@ for _filter in (display.number, display.signed, display.flag, display.link, disp
 
 register.filter(changes.describe)
 register.simple_tag(menu.menu_links_for)
-register.simple_tag(stock_forms.stock_actions_for)
+register.simple_tag(actions.stock_actions_for)
 register.inclusion_tag("admin/inventory/home.html", takes_context=True)(home.home)

@@ -1,9 +1,9 @@
 """A clerk's and a manager's day, in Chromium, on the real server."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
+
+from tests.e2e.staff import find, go, pick, press, scan, staff_pages, submit
 
 BARCODE = "4901234567894"
 expect.set_options(timeout=30_000)
@@ -30,63 +30,8 @@ def server(make_module_product):
 
 @pytest.fixture
 def sign_in(browser, server):
-    """Gives a page. The test fails if it meets an error, or asks another site for anything."""
-    contexts, faults = [], []
-
-    def only_ours(route):
-        if route.request.url.startswith(f"{server.url}/"):
-            route.continue_()
-        else:
-            faults.append(route.request.url)
-            route.abort()
-
-    def open_page(user, **options):
-        contexts.append(browser.new_context(**{"locale": "en-US"} | options))
-        page = contexts[-1].new_page()
-        page.route("**/*", only_ours)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("response", lambda answer: answer.status < 400 or faults.append(answer.url))
-        page.goto(server.url)
-        page.fill("[name=username]", user)
-        page.fill("[name=password]", f"{user}-password")
-        page.keyboard.press("Enter")
-        page.wait_for_selector("#tasks")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def go(page, name, within="body"):
-    with page.expect_navigation():
-        page.locator(within).get_by_role("link", name=name, exact=True).first.click()
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
-
-
-def scan(page, *codes):
-    """As a scanner does: keys and Enter, without a click and without waiting for an answer."""
-    expect(page.locator("#scan")).to_be_focused()
-    for code in codes:
-        page.keyboard.type(f"{code}\n")
-
-
-def pick(page, field, typed, choice, line=0):
-    page.click(f"#id_lines-{line}-{field} + .select2")
-    page.keyboard.type(typed)
-    expect(page.locator(".select2-results__option")).to_have_text([re.compile(choice)])
-    page.keyboard.press("Enter")
-
-
-def find(page, code):
-    page.get_by_role("searchbox").fill(code)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+    with staff_pages(browser, server) as sign_in:
+        yield sign_in
 
 
 def totals(page, code):
@@ -109,7 +54,7 @@ def test_a_clerks_day(sign_in):
     for name, value in {"quantity": "6", "lot": "L1", "expires_on": "2099-01-31"}.items():
         page.fill(f"#id_lines-1-{name}", value)
     page.get_by_label("Reference").fill("DN-7")
-    press(page, "Preview")
+    submit(page, "Preview")
     expect(page.locator("#preview .good")).to_have_text(["+72", "+6"])
     page.get_by_role("button", name="Receive").dblclick()
     expect(page.locator(".messagelist .success")).to_contain_text("Recorded as change")
@@ -123,7 +68,7 @@ def test_a_clerks_day(sign_in):
     go(page, "Issue", "#tasks")
     pick(page, "sku", "hex", "BOLT")
     page.fill("#id_lines-0-quantity", "50")
-    press(page, "Issue")
+    submit(page, "Issue")
     expect(page.locator(".line-errors")).to_contain_text("Only 12 of BOLT is available")
     pick(page, "hold_id", "1042", "SO-1042")
     press(page, "Issue")
@@ -145,6 +90,8 @@ def test_a_clerks_day(sign_in):
     find(page, "a-3")
     go(page, "Count this location")
     page.fill("#id_lines-0-quantity", "21")
+    submit(page, "Count")
+    expect(page.locator("#uncounted label")).to_contain_text(["MILK"])
     press(page, "Count")
     assert totals(page, "BOLT") == [21, 11, 10, 0]
     expect(page.locator("#history tbody th")).to_have_text(
@@ -228,7 +175,7 @@ def test_a_clerk_works_in_japanese_on_a_phone(sign_in):
     go(page, "出庫", "#tasks")
     pick(page, "sku", "ｸﾞﾝﾃ", "軍手")
     page.fill("#id_lines-0-quantity", "２５")
-    press(page, "出庫")
+    submit(page, "出庫")
     expect(page.locator(".line-errors")).to_contain_text("GLOVE が 25 必要ですが")
     assert fits()
     page.fill("#id_lines-0-quantity", "５")

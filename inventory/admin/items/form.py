@@ -1,27 +1,28 @@
-"""Editing an item. Only the fields that were touched are written, so two editors can both save."""
+"""The form that adds or edits an item."""
 
-from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
-from inventory.admin.base.writing import SubmitOnceForm, add_ledger_error
+from inventory.admin.base.editing import LedgerModelForm
+from inventory.admin.items.packs import PacksField
+from inventory.admin.scanning.codes import product_code
+from inventory.admin.widgets.fields import QuantityFormField
 from inventory.admin.widgets.hints import HintedInput, categories, suppliers
-from inventory.models import Item, format_quantity
+from inventory.models import Item, QuantityField
 
-_LISTS = {"barcode_list": "barcodes", "alias_list": "aliases"}
-_FORM_NAMES = {ledger_name: name for name, ledger_name in _LISTS.items()}
-
-
-class EditConflict(Exception):
-    """`current` has the present value of each field that someone else changed too."""
-
-    def __init__(self, current: dict[str, str]) -> None:
-        self.current = current
+FIELDSETS = (
+    (_("Details"), ("sku", "name", "category", "unit", "pack_size", "pack_list", "active")),
+    (_("Ways to find it"), ("barcode_list", "alias_list")),
+    (
+        _("Buying"),
+        ("supplier", "unit_cost", "reorder_point", "reorder_quantity", "min_order", "lead_days"),
+    ),
+    (_("More about it"), ("notes", "esa_url")),
+)
 
 
 class LinesField(forms.CharField):
@@ -31,20 +32,28 @@ class LinesField(forms.CharField):
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        # Not splitlines(), which would also split at the separator inside a GS1 code.
+        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
 
 
-def _as_text(value: Any) -> str:
-    """A field's value as text that is the same after the browser has sent it back."""
-    if isinstance(value, list | tuple):
-        return "\n".join(sorted(value))
-    if isinstance(value, Decimal):
-        return format_quantity(value)
-    return "" if value is None else "\n".join(str(value).strip().splitlines())
+class BarcodesField(LinesField):
+    widget = forms.Textarea({"rows": 2, "data-scan-into": True})
+
+    def clean(self, value: Any) -> list[str]:
+        return [product_code(line) for line in super().clean(value)]
 
 
-class ItemForm(SubmitOnceForm, forms.ModelForm):
-    barcode_list = LinesField(label=_("Barcodes"), required=False, help_text=_("One on each line."))
+class ItemForm(LedgerModelForm):
+    pack_list = PacksField(
+        label=_("Packs"),
+        required=False,
+        help_text=_(
+            "Cases or boxes, each with its size in the item’s unit. Save to get more rows."
+        ),
+    )
+    barcode_list = BarcodesField(
+        label=_("Barcodes"), required=False, help_text=_("One on each line.")
+    )
     alias_list = LinesField(
         label=_("Aliases"),
         required=False,
@@ -53,18 +62,13 @@ class ItemForm(SubmitOnceForm, forms.ModelForm):
     esa_url = Item._meta.get_field("esa_url").formfield(
         assume_scheme="https", widget=forms.URLInput({"class": "vURLField"})
     )
-    # The values that the page was opened with.
-    opened = forms.JSONField(widget=forms.HiddenInput, required=False)
-    # The error from the first attempt to save these values.
-    refusal: Exception | None = None
+    ledger_names = {"pack_list": "packs", "barcode_list": "barcodes", "alias_list": "aliases"}
 
     class Meta:
         model = Item
-        fields = (
-            *("sku", "name", "category", "unit", "pack_size", "active", "notes", "esa_url"),
-            *("supplier", "unit_cost", "reorder_point", "reorder_quantity"),
-        )
+        fields = ()  # The admin adds those of FIELDSETS that the user may see.
         widgets = {
+            "sku": forms.TextInput({"class": "vTextField", "data-scan-into": True}),
             "notes": forms.Textarea({"rows": 3}),
             "category": HintedInput(categories, {"class": "vTextField"}),
             "supplier": HintedInput(suppliers, {"class": "vTextField"}),
@@ -74,54 +78,26 @@ class ItemForm(SubmitOnceForm, forms.ModelForm):
             "reorder_point": _(
                 "Reorder when available plus on order is at or below this. Blank means never."
             ),
+            "min_order": _("A suggested order is never less than this."),
+            "lead_days": _("From ordering to delivery."),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        for field in Item._meta.fields:
+            if isinstance(field, QuantityField) and field.name in self.fields:
+                self.fields[field.name] = QuantityFormField(
+                    label=capfirst(field.verbose_name),
+                    required=False,
+                    help_text=self.fields[field.name].help_text,
+                )
         if self.instance.pk:
-            self.initial.update({name: getattr(self.instance, name) for name in _LISTS})
-            self.initial["opened"] = {name: _as_text(value) for name, value in self.initial.items()}
+            self.initial.update({name: getattr(self.instance, name) for name in self.ledger_names})
 
-    def clean_opened(self) -> Mapping[str, str]:
-        opened = self.cleaned_data["opened"] or self.initial.get("opened", {})
-        if not isinstance(opened, dict):
-            raise ValidationError(_("Reload the page, and try again."))
-        return opened
-
-    def clean(self) -> None:
-        super().clean()
-        if isinstance(self.refusal, ledger.LedgerError):
-            for problem in self.refusal.problems:
-                add_ledger_error(self, problem, _FORM_NAMES.get(problem.field or "", ""))
-        elif isinstance(self.refusal, EditConflict):
-            self._show_conflict(self.refusal.current)
-
-    @property
-    def changed_data(self) -> list[str]:
-        """The fields that this user edited. Others may differ through someone else's edit."""
-        values, opened = self.cleaned_data, self.cleaned_data.get("opened", {})
-        names = [name for name in (*self.Meta.fields, *_LISTS) if name in values]
-        return [name for name in names if _as_text(values[name]) != opened.get(name)]
-
-    def write(self, create: bool) -> ledger.Saved:
-        """Call this in a transaction, so that a conflict rolls the save back."""
-        values = {_LISTS.get(name, name): self.cleaned_data[name] for name in self.changed_data}
-        if create:
-            return ledger.save_item(values.pop("sku"), values, create=True)
-        saved = ledger.save_item(self.instance, values)
-        replaced = {
-            _FORM_NAMES.get(name, name): _as_text(old)
-            for name, (old, _new) in saved.changes.items()
-        }
-        opened = self.cleaned_data["opened"]
-        if unseen := {name: old for name, old in replaced.items() if old != opened.get(name)}:
-            raise EditConflict(unseen)
-        return saved
-
-    def _show_conflict(self, current: dict[str, str]) -> None:
-        message = _("Someone changed this to “%(value)s” meanwhile. Save again to replace that.")
-        for name, value in current.items():
-            self.add_error(name, message % {"value": value})
-        self.data = self.data.copy()  # type: ignore[attr-defined]
-        seen = self.cleaned_data["opened"] | current
-        self.data["opened"] = self.fields["opened"].prepare_value(seen)
+    def write(self, actor: ledger.Actor, create: bool) -> tuple[Item, list[str]]:
+        values = self.ledger_values()
+        if "packs" in values:
+            values["packs"] = [pack._asdict() for pack in values["packs"]]
+        item = values.pop("sku") if create else self.instance
+        saved = ledger.save_item(item, values, create=create, actor=actor)
+        return saved.item, saved.warnings

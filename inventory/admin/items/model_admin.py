@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, SEARCH_VAR
 from django.db.models import Case, F, QuerySet, When
 from django.http import HttpRequest, HttpResponse
@@ -8,8 +8,9 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from inventory import ledger
+from inventory import access
 from inventory.admin.base.deleting import ProtectHistoryMixin
+from inventory.admin.base.editing import LedgerFormMixin
 from inventory.admin.base.filters import (
     CategoryFilter,
     StockedInFilter,
@@ -17,12 +18,13 @@ from inventory.admin.base.filters import (
     SupplierFilter,
 )
 from inventory.admin.base.lists import PAGE_SIZE, ItemSearchMixin, LargeTableAdmin
-from inventory.admin.base.writing import write_once
-from inventory.admin.items.form import EditConflict, ItemForm
+from inventory.admin.items.form import FIELDSETS, ItemForm
 from inventory.admin.items.overview import overview
-from inventory.admin.stock.views import STOCK_ACTIONS, stock_admin_actions
+from inventory.admin.scanning.labels import print_labels
+from inventory.admin.stock.actions import STOCK_ACTIONS, stock_admin_actions
 from inventory.admin.urls import pages
 from inventory.admin.widgets.display import flag, number, number_column
+from inventory.ledger.storage.locks import lock_catalogue
 from inventory.models import Item, lookup_key
 from inventory.search import matching, search
 from mcp_endpoint.core.pagination import count_limit
@@ -31,7 +33,7 @@ _BEST_MATCHES = 10
 
 
 @admin.register(Item)
-class ItemAdmin(ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
+class ItemAdmin(LedgerFormMixin, ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
     list_display = (
         *("sku_", "name_", "category", "on_hand_", "available", "on_order_", "reorder_point_"),
         "unit",
@@ -40,14 +42,8 @@ class ItemAdmin(ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
     list_filter = (StockLevelFilter, CategoryFilter, SupplierFilter, StockedInFilter, "active")
     search_fields = ("name",)
     ordering = ("sku_key",)
-    actions = stock_admin_actions("item", *STOCK_ACTIONS)
+    actions = [*stock_admin_actions("item", *STOCK_ACTIONS), print_labels]
     form = ItemForm
-    fieldsets = (
-        (_("Details"), {"fields": ("sku", "name", "category", "unit", "pack_size", "active")}),
-        (_("Ways to find it"), {"fields": ("barcode_list", "alias_list")}),
-        (_("Buying"), {"fields": ("supplier", "unit_cost", "reorder_point", "reorder_quantity")}),
-        (_("More about it"), {"fields": ("notes", "esa_url")}),
-    )
     change_form_template = "admin/inventory/item.html"
     change_list_template = "admin/inventory/item_list.html"
     protected_message = _("The stock history of %(name)s. Turn off “Active” instead.")
@@ -76,29 +72,16 @@ class ItemAdmin(ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
         ranks = [When(sku_key=key, then=rank) for rank, key in enumerate(best)]
         return found.order_by(Case(*ranks, default=_BEST_MATCHES), "id"), False
 
-    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
-        try:
-            return super().changeform_view(request, *args, **kwargs)
-        except (ledger.LedgerError, EditConflict) as refusal:
-            # The save was rolled back. Run the view again to show the form with the error.
-            request.item_refusal = refusal
-            return super().changeform_view(request, *args, **kwargs)
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        hidden = () if access.request_scope(request).sees_cost else ("unit_cost",)
+        fieldsets = [
+            (title, {"fields": [name for name in names if name not in hidden]})
+            for title, names in FIELDSETS
+        ]
+        return self.with_stale_guard(request, obj, fieldsets)
 
-    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        form: Any = super().get_form(request, *args, **kwargs)  # Django builds a new class here.
-        form.refusal = getattr(request, "item_refusal", None)
-        return form
-
-    def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
-        def save() -> int:
-            saved = form.write(create=not change)
-            for warning in saved.warnings:
-                messages.warning(request, warning)
-            return saved.item.pk
-
-        obj.pk, _replayed = write_once(request, save)
-        obj._state.adding = False
-        obj.refresh_from_db()
+    def lock_row(self, row: Any) -> None:
+        lock_catalogue()  # Every edit of an item takes this lock first.
 
     def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
         if kwargs["obj"] and request.method == "GET":
@@ -117,6 +100,11 @@ class ItemAdmin(ProtectHistoryMixin, ItemSearchMixin, LargeTableAdmin):
     def available(self, item: Item) -> str:
         low = flag(_("reorder")) if item.needs_reorder else ""
         return format_html('{} <span class="number">{}</span>', low, number(item.available))
+
+    @admin.display(description=_("Packs"))
+    def pack_list(self, item: Item) -> str:
+        packs = item.pack_list
+        return "\n".join(f"{pack.name} ({number(pack.size)}) {pack.barcode}" for pack in packs)
 
     @admin.display(description=_("Barcodes"))
     def barcode_list(self, item: Item) -> str:

@@ -16,10 +16,9 @@ from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
 from inventory.admin.base.lists import PAGE_SIZE
-from inventory.admin.base.writing import DayField
 from inventory.admin.widgets.display import flag, money, number
+from inventory.admin.widgets.fields import DayField
 from inventory.admin.widgets.hints import HintedInput, categories, location_codes, suppliers
-from inventory.limits import DAY_VALIDATORS
 from inventory.reports import report
 
 PERMISSIONS = ("inventory.view_item", "inventory.view_balance", "inventory.view_movement")
@@ -101,9 +100,9 @@ class FilterForm(forms.Form):
     within_days = forms.IntegerField(
         label=_("Within days"), required=False, min_value=0, max_value=3650
     )
-    as_of = DayField(label=_("At the end of"), required=False, validators=DAY_VALIDATORS)
-    since = DayField(label=_("Since"), required=False, validators=DAY_VALIDATORS)
-    until = DayField(label=_("Until"), required=False, validators=DAY_VALIDATORS)
+    as_of = DayField(label=_("At the end of"), required=False)
+    since = DayField(label=_("Since"), required=False)
+    until = DayField(label=_("Until"), required=False)
     page = forms.IntegerField(
         widget=forms.HiddenInput, required=False, min_value=1, max_value=1_000_000
     )

@@ -1,33 +1,31 @@
-"""Autocompleting pickers, and the lookup of a scanned code."""
+"""Autocompleting pickers, and the views that supply their choices."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
 from django.contrib.admin.widgets import AutocompleteMixin, get_select2_language
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
-from django.urls import reverse, reverse_lazy
+from django.http import HttpRequest, JsonResponse
+from django.urls import reverse_lazy
 
-from inventory import ledger
-from inventory.admin.widgets.display import admin_url, number
+from inventory import access
+from inventory.admin.widgets.display import number
 from inventory.models import Hold, Item, Location, lookup_key
 from inventory.search import MAX_QUERY_LENGTH, search
 
 _CHOICES = 20
+_HOLDS_SEARCHED = 1000
 
 
 class Picker(forms.Select):
-    """The admin's autocomplete. The formset supplies its labels, to save a query a line."""
-
-    media = AutocompleteMixin.media
+    """The admin's autocomplete. The form supplies its labels, to save a query a line."""
 
     def __init__(self, kind: str) -> None:
         super().__init__(
             {
                 "class": "picker",
+                "data-kind": kind,
                 "data-ajax--url": reverse_lazy(f"admin:inventory_pick_{kind}"),
                 "data-ajax--delay": 200,
                 "data-theme": "admin-autocomplete",
@@ -41,85 +39,84 @@ class Picker(forms.Select):
     def i18n_name(self) -> str | None:
         return get_select2_language()
 
+    @property
+    def media(self) -> forms.Media:
+        autocomplete: Any = AutocompleteMixin.media
+        ours = forms.Media(js=["admin/js/jquery.init.js", "inventory/pickers.js"])
+        return autocomplete.fget(self) + ours
+
+    def build_attrs(self, base_attrs: Any, extra_attrs: Any = None) -> dict[str, Any]:
+        return super().build_attrs(base_attrs, extra_attrs) | {"lang": self.i18n_name or "en"}
+
     def optgroups(self, name: str, value: list[str], attrs: Any = None) -> Any:
         self.choices = [("", ""), *((key, self.labels.get(key, key)) for key in value if key)]
         return super().optgroups(name, value, attrs)
-
-
-def item_label(sku: str, name: str, unit: str) -> str:
-    return f"{sku} {name} ({unit})"
 
 
 def location_label(location: Location) -> str:
     return location.code if location.name in ("", location.code) else f"{location} {location.name}"
 
 
-def hold_label(hold: Hold) -> str:
-    return f"#{hold.pk} {hold.reference} × {number(hold.quantity)}"
+def item_choice(item: Item) -> dict[str, Any]:
+    """`units` has the value and label of each unit that a line of this item can be given in."""
+    packs = [(pack.name, f"{pack.name} ({number(pack.size)})") for pack in item.pack_list]
+    text = f"{item.sku} {item.name} ({item.unit})"
+    return {"id": item.sku, "text": text, "units": [("", item.unit), *packs]}
+
+
+def location_choice(location: Location) -> dict[str, Any]:
+    return {"id": location.code, "text": location_label(location)}
+
+
+def hold_choice(hold: Hold) -> dict[str, Any]:
+    return {"id": str(hold.pk), "text": f"#{hold.pk} {hold.reference} × {number(hold.quantity)}"}
 
 
 def pick_item(request: HttpRequest) -> JsonResponse:
-    if term := _term(request, "view_item"):
-        rows: Any = search(term, limit=_CHOICES).rows
+    if term := search_term(request, "view_item"):
+        skus = [row["sku"] for row in search(term, limit=_CHOICES).rows]
+        found = Item.objects.filter(sku_key__in=map(lookup_key, skus))
+        items = sorted(found, key=lambda item: skus.index(item.sku))
     else:
-        rows = Item.objects.order_by("sku_key").values("sku", "name", "unit")[:_CHOICES]
-    return _results({row["sku"]: item_label(row["sku"], row["name"], row["unit"]) for row in rows})
+        items = list(Item.objects.order_by("sku_key")[:_CHOICES])
+    return JsonResponse({"results": [item_choice(item) for item in items]})
 
 
 def pick_location(request: HttpRequest) -> JsonResponse:
-    key = lookup_key(_term(request, "view_location"))
-    found = Location.objects.filter(Q(code_key__contains=key) | Q(name_key__contains=key))
+    key = lookup_key(search_term(request, "view_location"))
+    locations = access.request_scope(request).locations()
+    found = locations.filter(Q(code_key__contains=key) | Q(name_key__contains=key))
     # An exact match comes first, because Enter picks the first choice.
-    rows = [*found.filter(code_key=key), *found[:_CHOICES]]
-    return _results({location.code: location_label(location) for location in rows})
+    rows = dict.fromkeys([*found.filter(code_key=key), *found[:_CHOICES]])
+    return JsonResponse({"results": [location_choice(location) for location in rows]})
 
 
 def pick_hold(request: HttpRequest, kind: str) -> JsonResponse:
-    key = lookup_key(_term(request, "view_hold"))
-    holds = Hold.objects.filter(
-        status=Hold.Status.OPEN,
-        kind=kind,
-        item__sku_key=lookup_key(request.GET.get("sku", "")),
-        reference_key__contains=key,
+    key = lookup_key(search_term(request, "view_hold"))
+    holds = _open_holds(request, kind).filter(
+        item__sku_key=lookup_key(request.GET.get("sku", "")), reference_key__contains=key
     )
-    return _results({str(hold.pk): hold_label(hold) for hold in holds.order_by("id")[:_CHOICES]})
+    return JsonResponse({"results": [hold_choice(hold) for hold in holds[:_CHOICES]]})
 
 
-def scan(request: HttpRequest) -> JsonResponse:
-    try:
-        found = _identify(_term(request, "view_item"))
-    except ledger.LedgerError as error:
-        return JsonResponse({"error": str(error)})
-    if isinstance(found, Location):
-        return JsonResponse({"location": {"id": found.code, "text": location_label(found)}})
-    text = item_label(found.sku, found.name, found.unit)
-    return JsonResponse({"item": {"id": found.sku, "text": text}})
+def pick_order(request: HttpRequest, kind: str) -> JsonResponse:
+    """The open orders whose reference or party contains the term, oldest first."""
+    key = lookup_key(search_term(request, "view_hold"))
+    holds = _open_holds(request, kind).exclude(reference_key="")
+    found = holds.filter(Q(reference_key__contains=key) | Q(party_key__contains=key))
+    orders: dict[str, dict[str, str]] = {}
+    for hold in [*holds.filter(reference_key=key)[:1], *found[:_HOLDS_SEARCHED]]:
+        text = f"{hold.reference} {hold.party}".strip()
+        orders.setdefault(hold.reference_key, {"id": hold.reference, "text": text})
+    return JsonResponse({"results": list(orders.values())[:_CHOICES]})
 
 
-def find(request: HttpRequest) -> HttpResponse:
-    """The search box of every page: a code opens its item or location, other words the list."""
-    term = _term(request, "view_item")
-    try:
-        found = _identify(term)
-    except ledger.LedgerError:
-        return redirect(f"{reverse('admin:inventory_item_changelist')}?{urlencode({'q': term})}")
-    return redirect(admin_url(type(found), found.pk))
-
-
-def _identify(code: str) -> Item | Location:
-    try:
-        return ledger.find_item(code)
-    except ledger.LedgerError:
-        if location := Location.objects.filter(code_key=lookup_key(code)).first():
-            return location
-        raise
-
-
-def _term(request: HttpRequest, permission: str) -> str:
+def search_term(request: HttpRequest, permission: str) -> str:
     if not request.user.has_perm(f"inventory.{permission}"):
         raise PermissionDenied
     return request.GET.get("term", "").replace("\0", "").strip()[:MAX_QUERY_LENGTH]
 
 
-def _results(labels: dict[str, str]) -> JsonResponse:
-    return JsonResponse({"results": [{"id": key, "text": text} for key, text in labels.items()]})
+def _open_holds(request: HttpRequest, kind: str) -> Any:
+    holds = access.request_scope(request).holds()
+    return holds.filter(status=Hold.Status.OPEN, kind=kind).order_by("id")

@@ -171,6 +171,7 @@ def test_an_item_that_was_never_used_can_be_deleted(client):
 def test_making_a_location_unsellable_lowers_what_is_available(client):
     page = url("location_change", Location.objects.get(code="A-3").pk)
 
-    send(client, page, sellable="")
+    warned = send(client, page, sellable="")
+    client.post(page, fields_of(warned))
 
     assert totals() == (10, 0, 0)

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from inventory import ledger
 from inventory.admin.home import movements_by_day
-from inventory.admin.stock.views import STOCK_ACTIONS
+from inventory.admin.stock.actions import STOCK_ACTIONS
 from inventory.admin.views.reports import PAGES
 from inventory.admin.widgets.charts import last_days
 from inventory.models import Balance, Change, Hold, Location, Movement
@@ -58,6 +58,8 @@ def pages_to_read():
             for model in (Balance, Change, Hold, Movement)
         ),
         url("export"),
+        url("labels") + "?item=1&location=1",
+        url("pick_expected_order"),
         url("pick_item"),
         url("pick_location"),
         url("pick_reserved") + "?sku=BOLT",

@@ -3,13 +3,11 @@ from decimal import Decimal
 from threading import Barrier
 
 import pytest
-from django.core.exceptions import ValidationError
 from django.db import connection
 
 from inventory import ledger
-from inventory.admin.base.writing import QuantityFormField
 from inventory.models import Balance, Change, Hold, Item, Location
-from tests.inventory.admin.pages import fields_of, filled, messages_of, send, signed_in, url
+from tests.inventory.admin.pages import fields_of, filled, send, signed_in, url
 from tests.inventory.stockroom import day, hold, move, stock, totals
 
 pytestmark = pytest.mark.usefixtures("stockroom")
@@ -89,11 +87,14 @@ def test_the_same_values_on_a_fresh_form_are_a_second_issue(client):
     assert stock() == {"A-3": 4}
 
 
-def test_a_form_changed_after_the_back_button_is_not_mistaken_for_a_double_click(client):
+def test_a_form_changed_after_it_was_sent_is_a_new_one_and_says_so_first(client):
     values = filled(client, url("issue"), THREE_BOLTS)
     client.post(url("issue"), values)
-    client.post(url("issue"), values | {"lines-0-quantity": "1"})
 
+    warned = client.post(url("issue"), values | {"lines-0-quantity": "1"})
+    assert "already sent" in warned.context["warnings"][0]
+    assert stock() == {"A-3": 7}
+    client.post(url("issue"), fields_of(warned))
     assert stock() == {"A-3": 6}
 
 
@@ -113,12 +114,13 @@ def test_a_refusal_stands_at_its_own_line_past_empty_ones_and_nothing_changes(cl
 @pytest.mark.parametrize(
     ("field", "value"),
     [
-        *(("quantity", bad) for bad in ("", "1,200", "-1", "NaN", "0.00001", "4901234567894")),
+        *(("quantity", bad) for bad in ("", "1,20", "-1", "NaN", "0.00001", "4901234567894")),
         ("sku", "NOPE"),
         ("sku", "a\0b"),
         ("location", "NOWHERE"),
         ("hold_id", "9" * 30),
-        ("expires_on", "31 March"),
+        *(("expires_on", bad) for bad in ("31 March", "06/31/2027", "06/30", "0027-06-30")),
+        ("unit", "crate"),
     ],
 )
 def test_a_bad_value_is_refused_at_its_field(client, field, value):
@@ -148,7 +150,10 @@ def test_a_count_sheet_lists_a_location_and_skips_the_lines_left_blank(client):
     move("receive", 4, "A-3", sku="MILK")
     sheet = f"{url('count')}?location={Location.objects.get(code='A-3').pk}"
 
-    send(client, sheet, {"quantity": "9"}, {}, {"quantity": "1"})
+    asked = send(client, sheet, {"quantity": "9"}, {}, {"quantity": "1"})
+    [(_id, not_counted, _ticked)] = asked.context["uncounted"]
+    assert "lot L1" in not_counted
+    client.post(sheet, fields_of(asked))
 
     assert (stock(), stock("MILK")) == ({"A-3": 9, "A-3/L1": 5}, {"A-3": 1})
 
@@ -168,12 +173,6 @@ def test_an_order_starts_from_the_suggested_quantity_of_what_needs_reordering(cl
     values = fields_of(client.get(url("expect"), {"item": [i.pk for i in Item.objects.all()]}))
 
     assert (values["lines-0-quantity"], values["lines-1-quantity"]) == ("", "12")
-
-
-def test_the_ledgers_warnings_are_shown(client):
-    hold("expect", 5, reference="PO-1")
-
-    assert "stays on order" in messages_of(send(client, url("receive"), THREE_BOLTS))[1]
 
 
 @pytest.mark.parametrize(("task", "after"), [("reserve", (7, 7, 0)), ("expect", (13, 13, 0))])
@@ -228,9 +227,3 @@ def test_only_a_manager_undoes_the_change_of_another(client, manager):
     assert client.get(page).status_code == client.post(page, {"token": "x"}).status_code == 403
     send(signed_in(manager), page)
     assert stock() == {}
-
-
-def test_a_quantity_may_be_full_width_but_a_superscript_is_no_digit():
-    assert QuantityFormField().clean("１２．５") == 12.5
-    with pytest.raises(ValidationError):
-        QuantityFormField().clean("10²")

@@ -1,0 +1,168 @@
+// Recognises a barcode scanner's keys wherever the focus is, and answers by sight and sound.
+//
+// A scanner is a keyboard that types faster than a person and ends with Enter or Tab. Keys are
+// never held back, so typing is unaffected. When they turn out to be a scan, the field that they
+// went into is put back as it was.
+"use strict";
+window.scanner = (() => {
+  const MAX_GAP_MS = 50;
+  // A wireless scanner can stall in the middle of a code.
+  const MAX_STALL_MS = 250;
+  const KEYS_BEFORE_A_STALL = 4;
+  const MIN_LENGTH = 2;
+  const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "CapsLock"];
+  const TEXT_BOX = "textarea, input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=file])";
+
+  let run = null; // The fast keys so far: their text, and the field as it was before them.
+  let lastKeyAt = -Infinity;
+  let lastScanAt = -Infinity;
+  let handler = null;
+  const waiting = [];
+  let audio;
+  let pause = null; // Settles when the keys that are arriving have ended.
+
+  function characterOf(event) {
+    if (event.ctrlKey && !event.altKey) return event.key === "]" ? "\x1d" : null; // The GS1 separator.
+    if (event.key !== "Process") return event.key.length === 1 && !event.metaKey ? event.key : null;
+    // A Japanese input method hides the character, so it is read from the key's position.
+    const key = /^(?:Key|Digit|Numpad)(\w)$/.exec(event.code)?.[1];
+    if (key) return event.shiftKey ? key : key.toLowerCase();
+    return { Minus: "-", Period: ".", Slash: "/", Space: " " }[event.code] ?? null;
+  }
+
+  function remember(field) {
+    const { value, checked, selectionStart, selectionEnd } = field;
+    return () => {
+      if (!field.matches?.("input:not([type=file]), textarea, select")) return;
+      Object.assign(field, { value }, checked === undefined ? {} : { checked });
+      if (typeof selectionStart === "number") field.setSelectionRange(selectionStart, selectionEnd);
+    };
+  }
+
+  function swallow(event) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+
+  function onKey(event) {
+    if (!event.key || event.target.type === "password") return;
+    const gap = event.timeStamp - lastKeyAt;
+    lastKeyAt = event.timeStamp;
+    const limit = run?.text.length >= KEYS_BEFORE_A_STALL ? MAX_STALL_MS : MAX_GAP_MS;
+    if (gap > limit || event.repeat) run = null;
+    if (MODIFIERS.includes(event.key)) return;
+
+    const ends = ["Enter", "Tab"].includes(event.key) || /Enter$/.test(event.code) || (event.ctrlKey && event.key === "j");
+    // Some scanners end with two of these, and the second would press a button.
+    if (ends && event.timeStamp - lastScanAt <= MAX_GAP_MS) return swallow(event);
+    if (ends) return finish(event);
+    lastScanAt = -Infinity;
+    const character = characterOf(event);
+    if (character === null) return void (run = null);
+    // Outside a text box, a key could press a button or open a list.
+    if (run && (character === "\x1d" || !event.target.matches(TEXT_BOX))) swallow(event);
+    run ??= { text: "", field: event.target, restore: remember(event.target) };
+    run.text += character;
+    extendPause();
+  }
+
+  function extendPause() {
+    if (!pause) {
+      pause = {};
+      pause.over = new Promise((resolve) => (pause.resolve = resolve));
+    }
+    clearTimeout(pause.timer);
+    pause.timer = setTimeout(endPause, 2 * MAX_STALL_MS);
+  }
+
+  function endPause() {
+    clearTimeout(pause?.timer);
+    pause?.resolve();
+    pause = null;
+  }
+
+  // Await this before reading or setting fields, since one may hold the first half of a scan.
+  const keysEnded = () => pause?.over;
+
+  function finish(event) {
+    const scan = run;
+    run = null;
+    endPause();
+    if (!scan || scan.text.trim().length < MIN_LENGTH) return;
+    const { field, text } = scan;
+    if (field.matches(TEXT_BOX) && field.form?.method === "get" && !document.querySelector("[data-takes-scans]")) {
+      field.value = text; // A search box or a filter, which Enter then sends.
+      return;
+    }
+    swallow(event);
+    lastScanAt = event.timeStamp;
+    if (event.isComposing) {
+      field.blur(); // Ends the input method's composition.
+      field.focus();
+    }
+    scan.restore();
+    const deliver = () => (handler ?? scanOutsideStockForms)(text.trim(), field);
+    if (!handler && (document.readyState !== "complete" || document.querySelector("[data-takes-scans]"))) waiting.push(deliver);
+    else deliver();
+  }
+
+  function scanOutsideStockForms(code, field) {
+    const { findUrl, unsaved } = banner().dataset;
+    if (field.matches("[data-scan-into]")) {
+      field.value = field.matches("textarea") ? `${field.value.trim()}\n${code}`.trim() : code;
+      answer(code, true);
+    } else if (hasUnsavedEdits()) {
+      answer(`${code}: ${unsaved}`, false);
+    } else {
+      answer(code, true);
+      location.assign(`${findUrl}?${new URLSearchParams({ term: code })}`);
+    }
+  }
+
+  function hasUnsavedEdits() {
+    const edited = (field) => {
+      if (field.options) return [...field.options].some((option) => option.value && option.selected !== option.defaultSelected);
+      return ["checkbox", "radio"].includes(field.type) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+    };
+    const fields = document.querySelectorAll("#content form[method=post] :is(input, select, textarea)");
+    return Boolean(document.querySelector(".errornote")) || [...fields].some(edited);
+  }
+
+  const banner = () => document.getElementById("scan-status");
+
+  // One short high beep for a scan that was taken, and a long low one for one that was not.
+  function beep(taken) {
+    navigator.vibrate?.(taken ? 30 : [150, 60, 150]);
+    const tone = new OscillatorNode(unlockAudio(), taken ? { frequency: 1760 } : { frequency: 196, type: "square" });
+    tone.connect(new GainNode(audio, { gain: 0.2 })).connect(audio.destination);
+    tone.start();
+    tone.stop(audio.currentTime + (taken ? 0.08 : 0.45));
+  }
+
+  // A browser plays sound only if this was first called during a tap or a key press.
+  function unlockAudio() {
+    audio ??= new AudioContext();
+    audio.resume();
+    return audio;
+  }
+
+  function answer(text, taken) {
+    Object.assign(banner(), { textContent: text, className: taken ? "taken" : "refused" });
+    banner().getAnimations().forEach((animation) => animation.cancel());
+    banner().animate({ filter: ["brightness(1.8)", "none"] }, 250);
+    beep(taken);
+  }
+
+  const deliverWaiting = () => waiting.splice(0).forEach((deliver) => deliver());
+
+  // The page takes its own scans. `take` gets the code, and the element that had the focus.
+  function onScan(take) {
+    handler = take;
+    deliverWaiting();
+  }
+
+  addEventListener("keydown", onKey, true);
+  addEventListener("pointerdown", () => (run = null), true);
+  addEventListener("load", deliverWaiting);
+  return { answer, keysEnded, onScan, unlockAudio };
+})();
