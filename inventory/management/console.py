@@ -20,6 +20,7 @@ _FLAGS = {
     "sum_duplicates": "--sum-duplicates",
     "on_conflict": "--on-conflict first|last",
     "overwrite": "--overwrite",
+    "relocated": "--relocated move|add",
 }
 
 

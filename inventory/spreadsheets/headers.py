@@ -46,7 +46,8 @@ _HEADERS = {
         "",
     ),
     "barcode": (
-        "barcodes, ean, ean13, ean code, upc, upc code, gtin, jan code, janコード, バーコード, jan",
+        "barcodes, ean, ean13, ean code, upc, upc code, gtin, jan code, janコード, バーコード, jan,"
+        " QRコード・バーコードの値",
         "",
     ),
     "aliases": (
@@ -69,10 +70,39 @@ _HEADERS = {
     "esa_url": ("esa, esa link, esaリンク", ""),
     "active": ("is active, enabled, 有効", ""),
     "exported_at": ("", ""),
+    "packs": ("", ""),
+    "lead_days": (
+        "lead time, lead time days, リードタイム, リードタイム(日), リードタイム日数, 納期日数",
+        "",
+    ),
+    "min_order": (
+        "moq, minimum order, min order qty, minimum order qty, minimum order quantity, 最小発注数,"
+        " 最低発注数, 最小発注数量, 最低発注数量",
+        "",
+    ),
+    "location_parent": ("parent location, 上位の保管場所, 親保管場所, 親ロケーション", ""),
+    "location_sellable": ("sellable location, 販売可能な保管場所", ""),
+    "discontinued": ("is discontinued, 廃番, 廃盤, 廃番フラグ, 終売, 取扱終了", ""),
+    "on_order": (
+        "units on order, qty on order, quantity on order, 発注残, 発注残数, 入荷予定数",
+        "",
+    ),
+    "currency": ("currency code, cost currency, 通貨", ""),
 }
-FIELDS = tuple(_HEADERS)
+IMPORT_FIELDS = tuple(_HEADERS)
+# The columns of an export. Add to the end only, since programs may read them by position.
+FIELDS = tuple(name for name in _HEADERS if name not in ("discontinued", "on_order", "currency"))
 LIST_FIELDS = ("barcode", "aliases")
-NUMBER_FIELDS = ("quantity", "pack_size", "unit_cost", "reorder_point", "reorder_quantity")
+NUMBER_FIELDS = (
+    "quantity",
+    "pack_size",
+    "unit_cost",
+    "reorder_point",
+    "reorder_quantity",
+    "min_order",
+    "on_order",
+)
+FLAG_FIELDS = ("active", "discontinued", "location_sellable")
 
 # Remarks in brackets that do not change what a header means. Others do: "Qty (cases)".
 _HARMLESS_REMARK = re.compile(

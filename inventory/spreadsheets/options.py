@@ -32,3 +32,4 @@ class Options:
     sum_duplicates: bool = False
     on_conflict: str = ""  # "first" or "last"
     overwrite: bool = False
+    relocated: str = ""  # "move" or "add"

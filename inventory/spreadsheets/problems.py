@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -28,12 +29,22 @@ class Problem:
         return f"{', '.join(place)}: {self.message}" if place else self.message
 
 
+class Column(NamedTuple):
+    """A column of the file, for the page where a person says what it is."""
+
+    source: str  # What a mapping rule calls it.
+    header: str
+    example: str
+    field: str  # Blank if it is ignored.
+
+
 class Refused(Exception):
     """Nothing was changed, for these reasons."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__()
         self.problems = problems
+        self.columns: list[Column] = []  # Empty if the file was refused before they were known.
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))

@@ -18,10 +18,14 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inventory.access import request_scope
+from inventory.models import Change
 from inventory.spreadsheets import files
 from inventory.spreadsheets.models import Upload
+from inventory.spreadsheets.running import busy_message
 from inventory.spreadsheets.uploads import steps
 from inventory.spreadsheets.uploads.forms import ExportForm, OptionsForm, UploadForm
+from inventory.spreadsheets.uploads.run import may_see_outcome
 
 _IMPORT = ["inventory.import_inventory"]
 _EXPORT = ["inventory.view_item", "inventory.view_balance"]
@@ -66,7 +70,9 @@ def _choose_file(site: AdminSite, request: HttpRequest) -> HttpResponse:
 
 def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
     upload = get_object_or_404(steps.uploads_of(request.user), pk=pk)
-    form = OptionsForm(initial=upload.options | {"map": "\n".join(upload.options["map"])})
+    columns = upload.outcome.get("report", upload.outcome).get("all_columns", ())
+    initial = upload.options | {"map": "\n".join(upload.options["map"])}
+    form = OptionsForm(initial=initial, columns=columns)
     if request.method == "POST":
         if "approval" in request.POST:
             # The second of a double click finds it no longer previewed, and only shows the result.
@@ -74,7 +80,7 @@ def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
             if is_open and not steps.confirm(upload, request.POST["approval"]):
                 messages.warning(request, _("Nothing was imported: this preview is a newer one."))
             return redirect(request.path)
-        form = OptionsForm(request.POST)
+        form = OptionsForm(request.POST, columns=columns)
         if form.is_valid():
             steps.check_again(upload, form.options())
             return redirect(request.path)
@@ -85,34 +91,41 @@ def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
         with suppress(OperationalError):
             steps.revive(upload)
         return _render(site, request, "running", beat=steps.last_heartbeat(upload), **context)
+    if not may_see_outcome(upload, request.user):
+        return _render(site, request, "withheld", **context)
     if upload.status == Upload.Status.REFUSED:
         problems = [
             problem | {"field": form[problem["option"]] if problem["option"] else None}
             for problem in upload.outcome["problems"]
         ]
-        return _render(site, request, "refused", problems=problems, **context)
-    return _render(
-        site, request, "report", report=files.Report(**upload.outcome["report"]), **context
-    )
+        about_columns = any(problem["option"] == "map" for problem in problems)
+        return _render(site, request, "refused", problems=problems, pick=about_columns, **context)
+    report = files.Report(**upload.outcome["report"])
+    undos = Change.log.filter(undoes=report.change_id).select_related("user")
+    undo = undos.first() if report.change_id else None
+    pick = report.lacks_quantities
+    return _render(site, request, "report", report=report, undo=undo, pick=pick, **context)
 
 
 def _all_problems(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
     upload = get_object_or_404(steps.uploads_of(request.user), pk=pk)
+    if not may_see_outcome(upload, request.user):
+        return redirect("admin:inventory_upload", pk)
     headers = {"Content-Disposition": 'attachment; filename="problems.txt"'}
     return HttpResponse(upload.all_problems, "text/plain; charset=utf-8", headers=headers)
 
 
 def _export(site: AdminSite, request: HttpRequest) -> HttpResponseBase:
-    form = ExportForm(request.GET or None)
+    form = ExportForm(request.GET or None, scope=request_scope(request))
     if form.is_valid():
         with ExitStack() as stack:
             file = stack.enter_context(tempfile.TemporaryFile())
             try:
-                files.write_export(file, **form.cleaned_data)
+                files.write_export(file, user=request.user, **form.cleaned_data)
             except files.Refused as refusal:
                 form.add_error(None, str(refusal))
             except OperationalError:
-                form.add_error(None, _("The database is busy, perhaps importing. Try again soon."))
+                form.add_error(None, busy_message() or _("The database is busy. Try again soon."))
             else:
                 stack.pop_all()  # The response closes the file.
                 file.seek(0)

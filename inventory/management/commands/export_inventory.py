@@ -19,7 +19,9 @@ class Command(BaseCommand):
         parser.add_argument(
             "--encoding", default="", help="Of CSV or TSV. Default: IMPORT_ENCODING."
         )
-        parser.add_argument("--location", help="Only what is in stock at this location.")
+        parser.add_argument(
+            "--location", help="Only what is in stock in this location or its bins."
+        )
         parser.add_argument("--category", default="", help="Only the items of this category.")
 
     def handle(self, *args: Any, **given: Any) -> None:

@@ -1,5 +1,6 @@
 import sys
 from dataclasses import fields
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from inventory.ledger import Actor
 from inventory.management.console import print_line, progress_and_errors
 from inventory.models import Via
 from inventory.spreadsheets import files
+from inventory.spreadsheets.headers import IMPORT_FIELDS
 from inventory.spreadsheets.problems import printable
 
 _MAX_LISTED = 20
@@ -32,7 +34,7 @@ class Command(BaseCommand):
             default=[],
             metavar="'HEADER=FIELD'",
             help="Read a column as a field; 'A+B=name' joins two, and 'HEADER=' ignores one."
-            f" Fields: {', '.join(files.FIELDS)}.",
+            f" Fields: {', '.join(IMPORT_FIELDS)}.",
         )
         add(
             "--sum-duplicates",
@@ -50,9 +52,14 @@ class Command(BaseCommand):
         add(
             "--overwrite",
             action="store_true",
-            help="Import an export even over balances that have moved since.",
+            help="Where someone else changed the same value after the export, use the file's.",
         )
-        add("--user", help="Record the change under this user, who must be allowed to import.")
+        add(
+            "--relocated",
+            choices=["move", "add"],
+            help="Whether an exported row with a changed location or lot moves stock, or adds it.",
+        )
+        add("--user", help="Import as this user, within their sites and permissions.")
 
     def handle(self, *args: Any, **given: Any) -> None:
         path = Path(given["file"])
@@ -65,7 +72,7 @@ class Command(BaseCommand):
             with path.open("rb") as file:
                 data = file.read(files.MAX_FILE_MB * 2**20 + 1)
             if given["dry_run"]:
-                report = files.preview_import(data, options, progress)
+                report = files.preview_import(data, options, progress, user=actor.user)
             else:
                 reason = f"Import of {printable(path.name)}"
                 report = files.apply_import(data, options, actor, progress, reason=reason)
@@ -88,6 +95,11 @@ class Command(BaseCommand):
             self._say(f"Columns read: {', '.join(renamed)}")
         if report.ignored:
             self._say(f"Columns ignored: {', '.join(report.ignored)}")
+        if report.lacks_quantities:
+            self._say(
+                "No quantity column, so no quantity changes. If the file has one, name it:"
+                " --map 'Their header=quantity'."
+            )
         for note in report.notes:
             self._say(note)
         sections: dict[str, tuple[str, list[str]]] = {
@@ -111,12 +123,19 @@ class Command(BaseCommand):
                 ],
             ),
         }
+        if report.expected:
+            deliveries = ["{}  {}".format(*map(printable, row)) for row in report.expected]
+            sections["expected"] = ("Expected deliveries added", deliveries)
         for key, (title, lines) in sections.items():
             self._say(f"{title}: {report.totals[key]:,}")
             for line in lines[:listed]:
                 self._say(f"  {line}".rstrip())
             if listed != 0 and (more := report.totals[key] - len(lines[:listed])):
                 self._say(f"  and {more:,} more")
+        for name, total in (("quantity", report.total_quantity), ("value", report.total_value)):
+            if total:
+                before, after = (f"{Decimal(figure):,f}" for figure in total)
+                self._say(f"Total {name} of the file's items: {before} -> {after}")
 
     def _outcome(self, report: files.Report, *, dry_run: bool) -> str:
         if dry_run:

@@ -67,6 +67,21 @@ def currency(cell: Any) -> str:
     return _SAME_CURRENCY.get(sign, sign)
 
 
+def read_currency(cell: Any) -> str:
+    """A currency column's code or sign, spelled as `currency` spells it."""
+    code = to_half_width(read_text(cell)).upper()
+    return _SAME_CURRENCY.get(code, code)
+
+
+def read_days(cell: Any) -> int | None:
+    if not (text := to_half_width(read_text(cell))):
+        return None
+    if found := re.fullmatch(r"(\d{1,3})(?:[.,]0{1,2})? ?(?:d|days?|日間?)?", text, re.I):
+        return int(found[1])
+    message = _("“%s” is not a number of days. Write a whole number up to 999.")
+    raise CellError(message % printable(cell))
+
+
 def without_unit(cell: Any, unit: str) -> Any:
     """Where the row's unit is kg, "12 kg" is 12; "3 cases" stays as it is, and is refused."""
     if not unit or not isinstance(cell, str) or cell[-1:].isdigit():

@@ -140,7 +140,7 @@ def bare_digits(text: str) -> str:
     return re.sub(r"\D", "", found[1]) if found else ""
 
 
-def read_aliases(cell: Any) -> tuple[str, ...]:
+def read_list(cell: Any) -> tuple[str, ...]:
     return _split(read_text(cell))
 
 
@@ -180,7 +180,9 @@ def _split(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, entries)))
 
 
-_YES = frozenset({"true", "yes", "y", "t", "1", "active", "はい", "有効", "○", "〇", "◯", "✓", "✔"})
+_YES = frozenset(
+    {"true", "yes", "y", "t", "1", "-1", "active", "はい", "有効", "○", "〇", "◯", "✓", "✔"}
+)
 _NO = frozenset({"false", "no", "n", "f", "0", "inactive", "いいえ", "無効", "×", "✕", "廃番"})
 
 
@@ -189,6 +191,14 @@ def read_flag(cell: Any) -> bool | None:
     if text and text not in _YES | _NO:
         raise CellError(_("“%s” is neither yes nor no. Write true or false.") % printable(cell))
     return text in _YES if text else None
+
+
+def read_discontinued(cell: Any) -> bool | None:
+    """A word that names the state means the same here as under "active"; yes and no do not."""
+    text = to_half_width(read_text(cell)).casefold()
+    if text in ("discontinued", "inactive", "廃番", "廃盤", "終売", "取扱終了", "無効"):
+        return True
+    return False if text in ("active", "current", "有効", "現行", "-") else read_flag(cell)
 
 
 def _as_displayed(cell: Any) -> str:

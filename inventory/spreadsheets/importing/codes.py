@@ -1,21 +1,24 @@
 """Checks that a sheet's SKUs and barcodes name the items that its author means."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 
 from django.utils.translation import gettext as _
 
-from inventory.models import Item
+from inventory.chunks import chunks
+from inventory.models import Barcode, Item, lookup_key
 from inventory.spreadsheets.cells.text import bare_digits
 from inventory.spreadsheets.importing.stored import code_owners
 from inventory.spreadsheets.problems import printable
 from inventory.spreadsheets.reading.parse import Sheet
 
+# The key of an item, a barcode that it gains, and the row that gives it.
+NewBarcode = tuple[str, str, int]
 
-def check_codes(
-    sheet: Sheet, new_skus: Collection[str], new_barcodes: list[tuple[str, str]]
-) -> None:
-    """A code names one item. `new_barcodes` pairs the keys of an item and of its barcode."""
-    owners = code_owners([*new_skus, *(barcode for _key, barcode in new_barcodes)])
+
+def check_codes(sheet: Sheet, new_skus: Collection[str], new_barcodes: list[NewBarcode]) -> None:
+    """A code names one item."""
+    barcode_keys = [lookup_key(text) for _key, text, _row in new_barcodes]
+    owners = code_owners([*new_skus, *barcode_keys])
     for key in new_skus:
         item = sheet.items[key]
         owner_key, owner = owners.setdefault(key, (key, item.sku))
@@ -23,11 +26,10 @@ def check_codes(
             message = _("%(code)s is a barcode of item %(sku)s. Write that SKU instead.")
             values = {"code": printable(item.sku), "sku": printable(owner)}
             sheet.add_problem(item.row, "sku", message % values)
-    for key, barcode in new_barcodes:
+    for (key, text, row), barcode in zip(new_barcodes, barcode_keys, strict=True):
         item = sheet.items[key]
         owner_key, owner = owners.setdefault(barcode, (key, item.sku))
         if owner_key != key:
-            text, row = item.barcodes[barcode]
             message = _("%(code)s already names item %(sku)s. Remove it from one of the two.")
             sheet.add_problem(
                 row, "barcode", message % {"code": printable(text), "sku": printable(owner)}
@@ -42,6 +44,23 @@ def check_codes(
         for key in numeric:
             if meant := padded.get(bare_digits(key) or key):
                 sheet.add_problem(sheet.items[key].row, "sku", lost_zeros_message(key, meant))
+
+
+def check_location_codes(
+    sheet: Sheet,
+    new_barcodes: list[NewBarcode],
+    new_locations: list[tuple[str, int]],
+    is_a_location: Callable[[str], bool],
+) -> None:
+    """A scan could not tell a barcode from a location with the same code."""
+    message = _("%s would be both a barcode and a location. Change one of the two.")
+    for _key, text, row in new_barcodes:
+        if is_a_location(lookup_key(text)):
+            sheet.add_problem(row, "barcode", message % printable(text))
+    rows = {lookup_key(code): row for code, row in new_locations}
+    for keys in chunks(rows):
+        for key, text in Barcode.objects.filter(key__in=keys).values_list("key", "text"):
+            sheet.add_problem(rows[key], "location", message % printable(text))
 
 
 def _check_formatted_skus(sheet: Sheet, new_skus: Collection[str]) -> None:

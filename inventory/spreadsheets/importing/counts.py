@@ -1,20 +1,22 @@
 """Comparing one item's counts in a sheet with its balances."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from inventory.models import MAX_QUANTITY, Location, format_quantity, lookup_key
+from inventory.models import MAX_QUANTITY, lookup_key
 from inventory.spreadsheets.importing.codes import lost_zeros_message, padded_codes
-from inventory.spreadsheets.importing.locations import LocationFinder
-from inventory.spreadsheets.options import Options
-from inventory.spreadsheets.problems import CellError, printable
-from inventory.spreadsheets.reading.parse import Sheet, SheetCount
+from inventory.spreadsheets.importing.history import History
+from inventory.spreadsheets.importing.locations import LocationPlanner, PlannedLocation
+from inventory.spreadsheets.importing.merge import Merger
+from inventory.spreadsheets.importing.placing import Place, PlacedCount, RowPlacer
+from inventory.spreadsheets.problems import printable
+from inventory.spreadsheets.reading.parse import Cell, SheetCount, SheetItem
 
 _ZERO = Decimal(0)
 
@@ -24,7 +26,7 @@ class Recount:
     """One balance whose quantity or expiry date is to change."""
 
     sku_key: str
-    location: Location
+    location: PlannedLocation
     lot: str
     before: Decimal
     after: Decimal
@@ -34,127 +36,123 @@ class Recount:
 
 
 class CountPlanner:
-    def __init__(self, sheet: Sheet, options: Options) -> None:
-        self._sheet, self._options = sheet, options
-        self.locations = LocationFinder(count.location for count in sheet.counts)
-        # Rows that were added to an export have no time of their own, and use this one.
-        self._exported_at = min(filter(None, (c.exported_at for c in sheet.counts)), default=None)
-        self.cautions: Counter[str] = Counter()
+    def __init__(self, merger: Merger, locations: LocationPlanner, history: History) -> None:
+        self._merger, self._sheet, self._cautions = merger, merger.sheet, merger.cautions
+        self._locations, self._history = locations, history
+        self.placer = RowPlacer(merger, locations, history)
 
     def plan(self, counts: list[SheetCount], item: Any, balances: list[Any]) -> list[Recount]:
         """`item` is the stored row, or None for a new item."""
-        stored = {(b.location_id, b.lot and lookup_key(b.lot)): b for b in balances}
-        old_expiries = {lot: b.expires_on for (_place, lot), b in stored.items() if b.expires_on}
-        expiries = self._expiries(counts)
-        rows = list(self._one_row_per_balance(counts))
-        named = {(location.pk, lot) for location, lot, _count in rows}
-        padded = padded_codes((lot for _place, lot in stored), named={lot for _place, lot in named})
-        unnamed = [key for key, b in stored.items() if b.quantity and key not in named]
+        sheet_item, by_id = self._sheet.items[counts[0].sku_key], self._locations.by_id
+        stored = {Place(by_id[b.location_id], b.lot and lookup_key(b.lot)): b for b in balances}
+        placed = self.placer.place(counts, stored)
+        old_expiries = {place.lot: b.expires_on for place, b in stored.items() if b.expires_on}
+        expiries = old_expiries | self._expiries(sheet_item, item, placed, old_expiries)
+        rows = self._one_row_per_balance(sheet_item, placed)
+        lots = {place.lot for place in stored}
+        padded = padded_codes(lots, named={place.lot for place in rows})
+        # For each location, whether the stock there that no row names has a lot, has none, or both.
+        unnamed = defaultdict(set)
+        for place, balance in stored.items():
+            if balance.quantity and place not in rows:
+                unnamed[place.location].add(bool(place.lot))
+
         recounts = []
-        for location, lot, count in rows:
-            balance = stored.get((location.pk, lot))
+        for (location, lot), count in rows.items():
+            balance = stored.get(Place(location, lot))
             before = balance.quantity if balance else _ZERO
-            after = before if count.quantity is None else count.quantity
+            after = self._quantity(sheet_item, item, count, location, balance)
             if not balance and lot in padded:
                 self._sheet.add_problem(count.row, "lot", lost_zeros_message(lot, padded[lot]))
-            if (
-                after
-                and not before
-                and any(place == location.pk and not (lot and other) for place, other in unnamed)
-            ):
-                self.cautions["beside_lots"] += 1
-            old = old_expiries.get(lot)
-            new = expiries.get(lot, old)
-            is_stocked = after or any(key[1] == lot for key in stored)
-            if after != before or (new != old and is_stocked):
-                if balance:
-                    self._check_not_moved(count, location, balance)
+            if after and not before and any(not (lot and other) for other in unnamed[location]):
+                self._cautions["beside_lots"] += 1
+            old, new = old_expiries.get(lot), expiries.get(lot)
+            if after != before or (new != old and (after or lot in lots)):
                 text, moved_at = (balance.lot, balance.moved_at) if balance else (count.lot, None)
                 recounts.append(
                     Recount(count.sku_key, location, text, before, after, old, new, moved_at)
                 )
         if recounts:
-            self._check_totals(recounts, item, counts[0].row)
+            self._check_totals(recounts, item, balances, counts[0].row)
         return recounts
 
-    def _expiries(self, counts: list[SheetCount]) -> dict[str, date]:
+    def _quantity(
+        self,
+        sheet_item: SheetItem,
+        item: Any,
+        count: SheetCount,
+        location: PlannedLocation,
+        balance: Any,
+    ) -> Decimal:
+        now = balance.quantity if balance else _ZERO
+        if count.quantity is None or count.quantity == now:
+            return now
+        if not (item and sheet_item.exported_at):
+            return count.quantity
+        moment = count.exported_at or sheet_item.exported_at[0]
+        exported = self._history.quantity(balance, moment) if balance else _ZERO
+        what = balance_label(sheet_item.sku, location, balance.lot if balance else count.lot)
+        cells = [Cell(count.row, count.quantity)]
+        return self._merger.merge(what, "quantity", cells, now, [exported])
+
+    def _expiries(
+        self, sheet_item: SheetItem, item: Any, placed: list[PlacedCount], stored: dict[str, date]
+    ) -> dict[str, date]:
         """A lot has one expiry date, wherever it is."""
-        chosen: dict[str, tuple[date, int]] = {}
-        for count in counts:
-            if not count.expires_on:
-                continue
-            lot = lookup_key(count.lot)
-            day, row = chosen.setdefault(lot, (count.expires_on, count.row))
-            if self._options.on_conflict == "last":
-                chosen[lot] = (count.expires_on, count.row)
-            elif day != count.expires_on and not self._options.on_conflict:
-                message = _(
-                    "Lot %(lot)s expires on %(day)s here, but on %(earlier)s on row %(row)s. Make"
-                    " them agree, or say which row wins."
-                ) % {
-                    "lot": printable(count.lot),
-                    "day": count.expires_on,
-                    "earlier": day,
-                    "row": row,
-                }
-                self._sheet.add_problem(count.row, "expires_on", message, "on_conflict")
-        return {lot: day for lot, (day, _row) in chosen.items()}
+        rows = defaultdict(list)
+        for place, count in placed:
+            if count.expires_on:
+                rows[place.lot].append(count)
+        expiries = {}
+        for lot, counts in rows.items():
+            now = stored.get(lot)
+            times = sheet_item.exported_at if item else ()
+            exported = [self._history.expiry(item.id, lot, now, moment) for moment in times]
+            cells = [Cell(count.row, count.expires_on) for count in counts]
+            what = f"{sheet_item.sku} / {counts[0].lot}"
+            expiries[lot] = self._merger.merge(what, "expires_on", cells, now, exported)
+        return expiries
 
     def _one_row_per_balance(
-        self, counts: list[SheetCount]
-    ) -> Iterator[tuple[Location, str, SheetCount]]:
-        found: dict[tuple[str, str], tuple[Location, SheetCount]] = {}
-        for count in counts:
-            try:
-                location = self.locations.find(count.location)
-            except CellError as error:
-                self._sheet.add_problem(count.row, "location", error.message)
-                continue
-            key = (location.code_key, count.lot and lookup_key(count.lot))
-            earlier = found[key][1] if key in found else None
+        self, sheet_item: SheetItem, placed: list[PlacedCount]
+    ) -> dict[Place, SheetCount]:
+        found: dict[Place, SheetCount] = {}
+        for place, count in placed:
+            earlier = found.get(place)
             if earlier is None or earlier.quantity is None:
-                found[key] = (location, count)
+                found[place] = count
             elif count.quantity is None:
                 continue
-            elif self._options.sum_duplicates:
-                found[key] = (
-                    location,
-                    earlier._replace(quantity=earlier.quantity + count.quantity),
-                )
+            elif self._merger.options.sum_duplicates:
+                found[place] = earlier._replace(quantity=earlier.quantity + count.quantity)
             else:
+                what = balance_label(sheet_item.sku, place.location, count.lot)
                 message = _(
                     "Row %(row)s has a quantity for the same item, location and lot (%(what)s)."
                     " Delete one of the two, or have them added up."
-                ) % {"row": earlier.row, "what": balance_label(self._sheet, count, location)}
+                ) % {"row": earlier.row, "what": what}
                 self._sheet.add_problem(count.row, "quantity", message, "sum_duplicates")
-        return ((location, lot, count) for (_code, lot), (location, count) in found.items())
+        return found
 
-    def _check_not_moved(self, count: SheetCount, location: Location, balance: Any) -> None:
-        exported_at: datetime | None = count.exported_at or self._exported_at
-        if not exported_at or balance.moved_at <= exported_at:
-            return
-        if self._options.overwrite:
-            self.cautions["overwritten"] += 1
-            return
-        message = _(
-            "%(what)s has moved since this file was exported (%(time)s), and is now %(now)s."
-            " Export again, or overwrite it."
-        ) % {
-            "what": balance_label(self._sheet, count, location),
-            "time": f"{exported_at:%Y-%m-%d %H:%M}",
-            "now": format_quantity(balance.quantity),
-        }
-        self._sheet.add_problem(count.row, "quantity", message, "overwrite")
-
-    def _check_totals(self, recounts: list[Recount], item: Any, row: int) -> None:
-        if sum(r.after - r.before for r in recounts) + (item.on_hand if item else 0) > MAX_QUANTITY:
+    def _check_totals(
+        self, recounts: list[Recount], item: Any, balances: list[Any], row: int
+    ) -> None:
+        on_hand = item.seen_on_hand if item else 0
+        if sum(r.after - r.before for r in recounts) + on_hand > MAX_QUANTITY:
             message = _("This item's quantities add up to more than 11 digits. Check them.")
             self._sheet.add_problem(row, "quantity", message)
-        if item and item.reserved:
-            gain = sum(r.after - r.before for r in recounts if r.location.sellable)
-            self.cautions["below_reserved"] += gain < 0 and item.sellable + gain < item.reserved
+        if item and item.seen_reserved:
+            blocked, today = {b.lot for b in balances if b.blocked}, timezone.localdate()
+            gain = sum(
+                r.after - r.before
+                for r in recounts
+                if all(location.sellable for location in r.location.lineage())
+                and r.lot not in blocked
+                and (r.new_expiry or today) >= today
+            )
+            short = item.seen_sellable + gain < item.seen_reserved
+            self._cautions["below_reserved"] += gain < 0 and short
 
 
-def balance_label(sheet: Sheet, count: SheetCount | Recount, location: Location) -> str:
-    parts = (sheet.items[count.sku_key].sku, location.code, count.lot)
-    return " / ".join(printable(part) for part in parts if part)
+def balance_label(sku: str, location: PlannedLocation, lot: str) -> str:
+    return " / ".join(printable(part) for part in (sku, location.code, lot) if part)

@@ -2,19 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 from typing import Any
 
+from inventory.access import Scope
 from inventory.chunks import chunks
-from inventory.models import Alias, Balance, Barcode, Item
+from inventory.models import Alias, Barcode, Item, Pack
 from inventory.spreadsheets.reading.fields import ITEM_FIELDS
 
 CHUNK = 2000
 
 
-def items_by_key(keys: Collection[str]) -> dict[str, Any]:
-    fields = ("id", "sku", "sku_key", "on_hand", "sellable", "reserved", *ITEM_FIELDS)
-    rows: Any = Item.objects.filter(sku_key__in=keys).values_list(*fields, named=True)
-    return {row.sku_key: row for row in rows}
+def item_rows(scope: Scope, **only: Any) -> Any:
+    """Named tuples, whose totals are those that the scope sees."""
+    totals = ("seen_on_hand", "seen_sellable", "seen_reserved", "seen_on_order")
+    fields = ("id", "sku", "sku_key", "packs", *totals, *ITEM_FIELDS)
+    return scope.items().filter(**only).values_list(*fields, named=True)
+
+
+def pack_list(packs: list[Any]) -> list[Pack]:
+    """Like `Item.pack_list`, for the value of the field."""
+    return [Pack(pack["name"], Decimal(pack["size"]), pack["barcode"]) for pack in packs]
 
 
 def labels_by_item(model: type[Alias | Barcode], ids: Collection[int]) -> dict[int, dict[str, str]]:
@@ -25,10 +33,12 @@ def labels_by_item(model: type[Alias | Barcode], ids: Collection[int]) -> dict[i
     return labels
 
 
-def balances_by_item(ids: Collection[int]) -> dict[int, list[Any]]:
+def balances_by_item(ids: Collection[int], scope: Scope) -> dict[int, list[Any]]:
     balances = defaultdict(list)
-    fields = ("item_id", "location_id", "lot", "expires_on", "quantity", "moved_at")
-    rows: Any = Balance.objects.filter(item__in=ids).order_by("id").values_list(*fields, named=True)
+    fields = ("item_id", "location_id", "lot", "expires_on", "quantity", "blocked", "moved_at")
+    rows: Any = (
+        scope.balances().filter(item__in=ids).order_by("id").values_list(*fields, named=True)
+    )
     for row in rows:
         balances[row.item_id].append(row)
     return balances

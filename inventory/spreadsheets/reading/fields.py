@@ -1,6 +1,7 @@
 """Reading each field's column into values that the models accept."""
 
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,13 +15,17 @@ from inventory.spreadsheets.cells.numbers import (
     NumberReader,
     currency,
     decimal_marks_in,
+    read_currency,
+    read_days,
     without_unit,
 )
+from inventory.spreadsheets.cells.packs import read_packs
 from inventory.spreadsheets.cells.text import (
-    read_aliases,
     read_barcodes,
+    read_discontinued,
     read_flag,
     read_identifier,
+    read_list,
     read_lot,
     read_sku,
     read_text,
@@ -31,7 +36,7 @@ from inventory.spreadsheets.problems import CellError, Problems, printable
 from inventory.spreadsheets.reading.table import Table
 
 # A file finds an item by its SKU, so it cannot edit that.
-ITEM_FIELDS = tuple(name for name in ledger.ITEM_FIELDS if name != "sku")
+ITEM_FIELDS = tuple(name for name in ledger.ITEM_FIELDS if name not in ("sku", "packs"))
 # Replaces a value whose problem is already reported, so that later checks skip it.
 INVALID: Any = object()
 
@@ -56,7 +61,13 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
         "location": read_identifier,
         "lot": read_lot,
         "barcode": read_barcodes,
-        "aliases": read_aliases,
+        "aliases": read_list,
+        "packs": read_packs,
+        "lead_days": read_days,
+        "location_parent": read_list,
+        "location_sellable": read_flag,
+        "discontinued": read_discontinued,
+        "currency": read_currency,
         "active": read_flag,
         "expires_on": dates,
         "exported_at": read_moment,
@@ -82,7 +93,9 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
             values = _read_cells(values, _validator(name), table, table.header(name), problems)
         columns[name] = values
     _check_merged_quantities(table, problems)
-    _check_currencies(table, problems)
+    _check_currencies(table, columns, problems)
+    if "discontinued" in columns:
+        columns["active"] = _active(columns.pop("discontinued"), columns.get("active"))
 
     if numbers.assumed_point:
         message = _("The point in numbers such as %s was read as a decimal point.")
@@ -131,7 +144,18 @@ def _join(name: str, parts: tuple[Any, ...]) -> Any:
         return INVALID
     if name in LIST_FIELDS:
         return tuple(entry for part in parts for entry in part or ())
+    if name == "quantity":  # Shopify's new figure, else its current one.
+        return next((part for part in parts if part is not None), None)
     return " ".join(filter(None, parts))
+
+
+def _active(discontinued: list[Any], active: list[Any] | None) -> list[Any]:
+    """A discontinued item is inactive. Otherwise an "active" column decides, if there is one."""
+    pairs = zip(discontinued, active or repeat(None), strict=False)
+    return [
+        False if ended is True else True if ended is False and flag is None else flag
+        for ended, flag in pairs
+    ]
 
 
 def _validator(name: str) -> Callable[[Any], Any]:
@@ -168,15 +192,21 @@ def _check_merged_quantities(table: Table, problems: Problems) -> None:
                 problems.add(row, table.header("quantity"), message)
 
 
-def _check_currencies(table: Table, problems: Problems) -> None:
+def _check_currencies(table: Table, columns: dict[str, list[Any]], problems: Problems) -> None:
+    """Costs have one currency, whether their cells show it or a column of its own does."""
     for index in table.sources.get("unit_cost", ()):
         cells = table.cells(index)
-        signs = {cell: sign for cell in dict.fromkeys(cells) if (sign := currency(cell))}
-        first = next(iter(signs.values()), "")
-        for row, cell in zip(table.numbers, cells, strict=True):
-            if signs.get(cell, first) != first:
-                message = _(
-                    "This cost is in %(this)s, but others are in %(first)s. Use one currency."
-                )
-                values = {"this": signs[cell], "first": first}
-                problems.add(row, table.header("unit_cost"), message % values)
+        signs = {cell: currency(cell) for cell in set(cells)}
+        codes = columns.get("currency") or repeat(None)
+        # Kept apart, since $ in a cell and CAD in the column may be one currency.
+        firsts: dict[str, str] = {}
+        for row, cell, code in zip(table.numbers, cells, codes, strict=False):
+            for name, this in (("unit_cost", signs[cell]), ("currency", code)):
+                if cell == "" or not this or this is INVALID:
+                    continue
+                if this != (first := firsts.setdefault(name, this)):
+                    message = _(
+                        "This cost is in %(this)s, but others are in %(first)s. Use one currency."
+                    )
+                    values = {"this": printable(this), "first": printable(first)}
+                    problems.add(row, table.header(name), message % values)

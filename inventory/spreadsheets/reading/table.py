@@ -19,10 +19,11 @@ from inventory.spreadsheets.options import (
     Options,
     Progress,
 )
-from inventory.spreadsheets.problems import Problem, Problems, Refused, printable, ranges
-from inventory.spreadsheets.reading.columns import ColumnMap, Row
+from inventory.spreadsheets.problems import Column, Problem, Problems, Refused, printable, ranges
+from inventory.spreadsheets.reading.columns import ColumnMap, Row, source_of
 from inventory.spreadsheets.reading.delimited import read_delimited
 from inventory.spreadsheets.reading.grid import Grid, too_many_rows
+from inventory.spreadsheets.reading.products import SHOPIFY
 from inventory.spreadsheets.reading.workbook import read_workbook
 
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?|sum|.+ total|(?:.*[合小総集]\s*)?計", re.I)
@@ -60,6 +61,9 @@ class Table:
             cells = ["" if cell in blank else cell for cell in cells]
         return cells
 
+    def columns(self) -> list[Column]:
+        return _columns(self.headers, self.rows, self.sources)
+
     def ignored(self) -> list[str]:
         used = {index for indexes in self.sources.values() for index in indexes}
         return [
@@ -77,10 +81,24 @@ def read_table(data: bytes, options: Options, problems: Problems, progress: Prog
         raise Refused(Problem(_("The file is empty.")))
     index, score = column_map.find_header(grid.rows)
     if not score:
-        raise _no_header(grid, encoding)
+        # The likeliest header is the first row that is mostly filled, unlike a title.
+        widths = [sum(map(_filled, row)) for row in grid.rows[:HEADER_WITHIN_ROWS]]
+        index = next((i for i, width in enumerate(widths) if 2 * width > max(widths)), 0)
     headers = [str(cell).strip() for cell in grid.rows[index]]
-    table = Table(grid, headers, column_map.assign(headers, index + 1))
+    if not score and not column_map.numbers_columns:
+        refusal = _no_header(grid, encoding)
+        refusal.columns = _columns(headers, grid.rows[index + 1 :], {})
+        raise refusal
+    table = Table(grid, headers, {})
+    unnamed = max(map(len, grid.rows[index:])) - len(headers)
+    table.sources, wrong = column_map.assign(headers + [""] * unnamed)
+    if wrong:
+        refusal = Refused(*(Problem(message, rows=[index + 1], option="map") for message in wrong))
+        refusal.columns = _columns(headers, grid.rows[index + 1 :], table.sources)
+        raise refusal
     _collect_data_rows(table, index)
+    if SHOPIFY.wrote(list(map(header_key, headers))):
+        _complete_shopify_rows(table)
     if len(table.rows) > MAX_ROWS:
         raise too_many_rows()
     if not table.rows:
@@ -88,7 +106,7 @@ def read_table(data: bytes, options: Options, problems: Problems, progress: Prog
     if grid.separator:
         _refuse_joined_rows(table)
         _drop_shifted_rows(table, problems)
-    table.headers += [""] * (max(map(len, table.rows), default=0) - len(headers))
+    table.headers += [""] * unnamed
     return table
 
 
@@ -124,16 +142,50 @@ def _no_header(grid: Grid, encoding: str) -> Refused:
     return Refused(*problems)
 
 
+def _columns(headers: list[str], rows: list[Row], sources: dict[str, list[int]]) -> list[Column]:
+    fields = {index: name for name, indexes in reversed(sources.items()) for index in indexes}
+    columns = []
+    for index, header in enumerate(headers):
+        cells = (row[index] for row in rows[:100] if index < len(row))
+        example = printable(next(filter(_filled, cells), ""), 30)
+        if header or example:
+            label = printable(header) or _("%s (no header)") % get_column_letter(index + 1)
+            columns.append(Column(source_of(index, headers), label, example, fields.get(index, "")))
+    return columns
+
+
+def _complete_shopify_rows(table: Table) -> None:
+    """Shopify names a product only on its first row, and gives each extra image a row."""
+    keys = list(map(header_key, table.headers))
+    handle = next((keys.index(key) for key in ("handle", "urlhandle") if key in keys), None)
+    if handle is None or "option1value" not in keys or "sku" not in table.sources:
+        return
+    variant = [keys.index("option1value"), *table.sources["sku"]]
+    shared = [i for name in ("name", "supplier", "category") for i in table.sources.get(name, ())]
+    firsts: dict[Any, Row] = {}
+    kept = []
+    for number, cells in zip(table.numbers, table.rows, strict=True):
+        row = [*cells, *[""] * (len(keys) - len(cells))]
+        first = firsts.setdefault(row[handle], row)
+        for index in shared:
+            row[index] = row[index] if _filled(row[index]) else first[index]
+        for index in table.sources.get("quantity", ()):
+            row[index] = "" if str(row[index]).casefold() == "not stocked" else row[index]
+        if row is first or any(_filled(row[index]) for index in variant):
+            kept.append((number, row))
+    table.numbers, table.rows = [number for number, _row in kept], [row for _number, row in kept]
+
+
 def _collect_data_rows(table: Table, header_index: int) -> None:
     rows = table.grid.rows
     skipped = [n for n, row in enumerate(rows[:header_index], 1) if any(map(_filled, row))]
-    sku = table.sources["sku"][0]
+    sku = (table.sources.get("sku") or table.sources["location"])[0]
     name = table.sources.get("name", [sku])[0]
     for number, row in enumerate(rows[header_index + 1 :], header_index + 2):
         if not any(map(_filled, row)):
             continue
         identified = sku != name and len(row) > max(sku, name) and row[sku] and row[name]
-        maybe_not_data = not identified or row[sku] in (table.headers[sku], row[name])
+        maybe_not_data = not identified or row[sku] in (*table.headers[sku : sku + 1], row[name])
         maybe_not_data = maybe_not_data or bool(_TALLY.fullmatch(str(row[name])))
         if maybe_not_data and _is_title_or_total(table, row, sku, name):
             skipped.append(number)
@@ -152,7 +204,7 @@ def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     cells = [str(cell).strip() for cell in row]
     if cells == table.headers or "".join(cells) == "```":
         return True
-    cells += [""] * (len(table.headers) - len(cells))
+    cells += [""] * (max(len(table.headers), sku + 1, name + 1) - len(cells))
     labels = [cell for cell in (cells[sku], cells[name]) if cell]
     if labels:
         if len(labels) == 2 and _TALLY.fullmatch(labels[1]):
@@ -161,7 +213,8 @@ def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     if any(_TOTAL.fullmatch(cell.rstrip(":：")) for cell in cells):
         return True
     # A row of units under the header, unless it says what the quantity is: "cases", "received".
-    if any(header_key(f"({cells[index]})") for index in table.sources.get("quantity", ())):
+    quantities = (cells[index] for index in table.sources.get("quantity", ()) if index < len(cells))
+    if any(header_key(f"({cell})") for cell in quantities) or "location_parent" in table.sources:
         return False
     return not table.rows and not any(c.isdigit() for cell in cells for c in cell)
 

@@ -1,12 +1,17 @@
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from inventory.models import Location
-from inventory.spreadsheets.files import FIELDS, MAX_FILE_MB, Options
+from inventory.access import Scope
+from inventory.models import Item, Location
+from inventory.spreadsheets.files import MAX_FILE_MB, Options
+from inventory.spreadsheets.headers import IMPORT_FIELDS, header_key
+from inventory.spreadsheets.problems import Column
 from inventory.spreadsheets.reading.table import file_too_large
 
 _ENCODINGS = {
@@ -15,6 +20,21 @@ _ENCODINGS = {
     "cp1252": _("Western (cp1252), from Western Excel"),
     "utf-16": _("UTF-16, Excel's “Unicode Text”"),
     "euc_jp": "EUC-JP",
+}
+# Of the fields that are not an item's own.
+_LABELS = {
+    "location": _("Location"),
+    "quantity": _("Quantity"),
+    "lot": _("Lot"),
+    "expires_on": _("Expiry date"),
+    "barcode": _("Barcodes"),
+    "aliases": _("Other names"),
+    "exported_at": _("Time of the export"),
+    "location_parent": _("Location's parent"),
+    "location_sellable": _("Location is sellable"),
+    "discontinued": _("Discontinued"),
+    "on_order": _("Quantity on order"),
+    "currency": _("Currency of the cost"),
 }
 _BY_THE_FILE = ("", _("Go by the file"))
 
@@ -79,15 +99,58 @@ class OptionsForm(forms.Form):
         label=_("Add up rows of the same item, location and lot"), required=False
     )
     overwrite = forms.BooleanField(
-        label=_("Overwrite balances that have moved since the file was exported"), required=False
+        label=_("Where someone else changed the same value after the export, use the file's"),
+        required=False,
+    )
+    relocated = forms.ChoiceField(
+        label=_("Exported rows with a changed location or lot"),
+        required=False,
+        choices=[
+            ("", _("Report them")),
+            ("move", _("The stock moved: empty the old place")),
+            ("add", _("The stock is extra: leave the old place")),
+        ],
     )
 
-    field_names = ", ".join(FIELDS[:-1])
+    field_names = ", ".join(name for name in IMPORT_FIELDS if name != "exported_at")
+
+    def __init__(self, *args: Any, columns: Iterable[Any] = (), **kwargs: Any) -> None:
+        """Each of the file's `columns` gets a picker, which is another way to write `map`."""
+        super().__init__(*args, **kwargs)
+        self._columns = {f"column_{i}": Column(*column) for i, column in enumerate(columns)}
+        choices = [("", _("(ignore)")), *((name, _label(name)) for name in IMPORT_FIELDS)]
+        for name, column in self._columns.items():
+            self.fields[name] = forms.ChoiceField(
+                label=column.header, required=False, choices=choices, initial=column.field
+            )
+
+    def pickers(self) -> list[tuple[forms.BoundField, str]]:
+        """Each with an example of its column's cells."""
+        return [(self[name], column.example) for name, column in self._columns.items()]
+
+    def option_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self._columns]
 
     def options(self) -> Options:
         values = {field.name: self.cleaned_data[field.name] for field in fields(Options)}
         values["map"] = [line for line in values["map"].splitlines() if line.strip()]
+        for name, column in self._columns.items():
+            if name in self.data and self.cleaned_data[name] != column.field:
+                others = [rule for rule in values["map"] if not _names(rule, column)]
+                values["map"] = [*others, f"{column.source}={self.cleaned_data[name]}"]
         return Options(**values)
+
+
+def _label(name: str) -> Any:
+    if name in _LABELS:
+        return _LABELS[name]
+    field: Any = Item._meta.get_field(name)
+    return capfirst(field.verbose_name)
+
+
+def _names(rule: str, column: Column) -> bool:
+    source = rule.rpartition("=")[0]
+    return header_key(column.source) in map(header_key, (source, *source.split("+")))
 
 
 class UploadForm(OptionsForm):
@@ -109,8 +172,13 @@ class ExportForm(forms.Form):
     )
     encoding = EncodingField()
     location = forms.ModelChoiceField(
-        Location.objects.all(), label=_("Location"), required=False, empty_label=_("All locations")
+        Location.objects.none(), label=_("Location"), required=False, empty_label=_("All locations")
     )
     category = forms.CharField(
         label=_("Category"), required=False, help_text=_("Leave blank for all items.")
     )
+
+    def __init__(self, *args: Any, scope: Scope, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        location: Any = self.fields["location"]
+        location.queryset = scope.locations()

@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from inventory.access import scope_of
 from inventory.ledger import Actor
 from inventory.models import Via
 from inventory.spreadsheets.importing.apply import StalePreviewError, apply_import, preview_import
@@ -43,10 +44,12 @@ def run(upload_id: UUID | str) -> None:
         except _Superseded:
             pass
         except StalePreviewError as stale:
-            outcome = {"report": asdict(stale.report), "stale": True, "moved": stale.balances}
+            outcome = _outcome(
+                upload, report=asdict(stale.report), stale=True, moved=stale.balances
+            )
             claimed.update(status=Upload.Status.PREVIEWED, outcome=outcome)
         except Refused as refusal:
-            refuse(claimed, *refusal.problems)
+            refuse(claimed, *refusal.problems, **_outcome(upload, all_columns=refusal.columns))
         except OperationalError:
             logger.warning("Upload %s could not use the database.", upload.pk, exc_info=True)
             refuse(
@@ -61,15 +64,16 @@ def run(upload_id: UUID | str) -> None:
 def _work(upload: Upload, claimed: QuerySet[Upload]) -> None:
     data, options, progress = bytes(upload.data), Options(**upload.options), _Heartbeat(upload)
     if upload.status == Upload.Status.CHECKING:
-        report = preview_import(data, options, progress)
-        claimed.update(status=Upload.Status.PREVIEWED, outcome={"report": asdict(report)})
+        report = preview_import(data, options, progress, user=upload.user)
+        outcome = _outcome(upload, report=asdict(report))
+        claimed.update(status=Upload.Status.PREVIEWED, outcome=outcome)
         return
     if not upload.user.has_perm("inventory.import_inventory"):
         raise Refused(Problem(_("You are no longer allowed to import.")))
 
     def mark_imported(report: Report) -> None:
         # In the import's own transaction, so that the two cannot disagree.
-        outcome = {"report": asdict(report)}
+        outcome = _outcome(upload, report=asdict(report))
         if not claimed.update(status=Upload.Status.IMPORTED, outcome=outcome, data=b""):
             raise _Superseded
 
@@ -84,7 +88,23 @@ def _work(upload: Upload, claimed: QuerySet[Upload]) -> None:
     )
 
 
-def refuse(uploads: QuerySet[Upload], *problems: Problem) -> None:
+def _outcome(upload: Upload, **values: Any) -> dict[str, Any]:
+    return values | {"access": _access(upload.user)}
+
+
+def _access(user: Any) -> list[Any]:
+    scope = scope_of(user)
+    return [sorted(site.pk for site in scope.sites), scope.sees_cost]
+
+
+def may_see_outcome(upload: Upload, user: Any) -> bool:
+    """False if the user's sites or permissions changed since, and they may see less than it has."""
+    everything = [[], True]
+    made_with = upload.outcome.get("access", everything)  # None: it holds no figures.
+    return made_with is None or _access(user) in (everything, made_with)
+
+
+def refuse(uploads: QuerySet[Upload], *problems: Problem, **outcome: Any) -> None:
     listed = [
         {
             "rows": printable(p.row_ranges),
@@ -96,7 +116,7 @@ def refuse(uploads: QuerySet[Upload], *problems: Problem) -> None:
     ]
     uploads.update(
         status=Upload.Status.REFUSED,
-        outcome={"problems": listed, "count": len(problems)},
+        outcome={"problems": listed, "count": len(problems), "access": None, **outcome},
         all_problems="\n".join(map(str, problems)),
     )
 

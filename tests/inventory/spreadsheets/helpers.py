@@ -1,3 +1,4 @@
+import csv
 import io
 import zipfile
 
@@ -5,15 +6,15 @@ import pytest
 from openpyxl import Workbook
 
 from inventory import ledger
-from inventory.models import Balance, Item, Via
+from inventory.models import Balance, Item, Location, Via
 from inventory.spreadsheets import files
 
 ACTOR = ledger.Actor(None, via=Via.IMPORT)
 
 
-def load(content, **options):
+def load(content, user=None, **options):
     data = content.encode() if isinstance(content, str) else content
-    return files.apply_import(data, files.Options(**options), ACTOR)
+    return files.apply_import(data, files.Options(**options), ledger.Actor(user, via=Via.IMPORT))
 
 
 def problems(content, **options):
@@ -35,6 +36,18 @@ def export(format, **options):
     return file.getvalue()
 
 
+def exported_rows(**options):
+    return list(csv.DictReader(io.StringIO(export("csv", **options).decode("utf-8-sig"))))
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
 def move(action, sku, quantity, **line):
     ledger.apply([ledger.Line(action, sku, quantity, **line)], ledger.Actor(None))
 
@@ -53,11 +66,13 @@ def everything():
             *(getattr(item, name) for name in ledger.ITEM_FIELDS),
             item.barcode_list,
             item.alias_list,
+            item.pack_list,
         ]
         for item in Item.objects.prefetch_related("barcodes", "aliases")
     }
     expiries = set(Balance.objects.filter(quantity__gt=0).values_list("lot", "expires_on"))
-    return items, stock(), expiries
+    locations = set(Location.objects.values_list("code", "parent__code", "sellable"))
+    return items, stock(), expiries, locations
 
 
 def workbook(*rows, edit=lambda sheet: None):

@@ -103,3 +103,8 @@ def test_a_failed_export_leaves_the_earlier_file(tmp_path):
     with pytest.raises(CommandError, match="--encoding"):
         call_command("export_inventory", path, encoding="cp932")
     assert path.read_text() == "earlier"
+
+
+def test_a_file_with_no_quantity_column_says_so(run_import):
+    assert "No quantity column" in run_import("sku,name,Tally\nA,a,5")
+    assert "Total quantity of the file's items: 0 -> 1,500" in run_import("sku,qty\nA,1500")

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from inventory import ledger
-from inventory.models import Item, Location
+from inventory.models import Barcode, Item, Location, lookup_key
 from inventory.spreadsheets import files
 
-from .helpers import everything, export, load, move, problem, stock
+from .helpers import everything, export, exported_rows, load, move, problem, stock
 
 pytestmark = pytest.mark.django_db
 formats = pytest.mark.parametrize("format", files.FORMATS)
@@ -22,8 +22,10 @@ RISKY += ["2-Jan", "2001/2/3", "〃"]
 
 
 def make_shop():
-    for code in ("01", "=A3"):
-        Location.objects.create(code=code)
+    site = Location.objects.create(code="Osaka; north")
+    aisle = Location.objects.create(code="1-2", parent=site)
+    Location.objects.create(code="01", parent=aisle)
+    Location.objects.create(code="=A3", sellable=False)
     values = {
         "name": 'Bolt, 5"; zinc',
         "notes": "first line\n=second\tline",
@@ -31,10 +33,18 @@ def make_shop():
         "unit_cost": Decimal("1.234"),
         "reorder_point": Decimal(0),
         "esa_url": "https://team.esa.io/posts/1",
-        "barcodes": ["004218", "4900000000000", "a,b", "1,234"],
+        "barcodes": ["004218", "4900000000000", "1.234"],
+        "lead_days": 7,
+        "min_order": Decimal("2.5"),
+        "packs": [
+            {"name": "=case; big", "size": Decimal("1.234"), "barcode": "0491"},
+            {"name": "ball (6)", "size": 6},
+        ],
         "aliases": ["ボルト", "hex; head", '"quoted"', "a|b"],
     }
-    ledger.save_item("004217", values, create=True)
+    bolt = ledger.save_item("004217", values, create=True).item
+    for text in ("a,b", "1,235"):
+        Barcode.objects.create(item=bolt, text=text)
     ledger.save_item("Total", {"name": "Total", "active": False, "barcodes": ["-"]}, create=True)
     for text in RISKY:
         ledger.save_item(text, {"name": text, "notes": text, "aliases": [text]}, create=True)
@@ -75,8 +85,13 @@ TEXT = st.lists(
 @given(texts=st.lists(TEXT, min_size=4, max_size=4))
 def test_any_stored_text_imports_back_with_no_change(format, texts):
     with transaction.atomic():
-        values = {"name": "x", "notes": texts[0], "aliases": texts[:3], "barcodes": texts[2:]}
-        ledger.save_item("S", values, create=True)
+        values = {"name": "x", "notes": texts[0], "aliases": texts[:3]}
+        item = ledger.save_item("S", values, create=True).item
+        # Not through the ledger, which refuses barcodes that the first release stored.
+        for text in {
+            lookup_key(text): text.strip() for text in texts[2:] if lookup_key(text)
+        }.values():
+            Barcode.objects.create(item=item, text=text)
         Location.objects.create(code="MAIN")
         move("receive", "S", 1, location="MAIN", lot=texts[3])
         assert load(export(format)).changes_nothing
@@ -101,15 +116,12 @@ def test_a_workbook_has_text_numbers_and_dates_but_no_formula():
 
 
 @formats
-def test_an_export_is_refused_over_balances_that_have_moved_since(format):
+def test_an_export_leaves_balances_that_have_moved_since(format):
     load("sku,name,quantity\nB-1,Bolt,10\nN-2,Nut,5")
     data = export(format)
     move("issue", "B-1", 10)
-    found = problem(data)
-    assert (found.rows, found.option) == ([2], "overwrite")
-    assert "B-1 / MAIN has moved since" in found.message
-    assert "overwritten: 1" in load(data, overwrite=True).notes[0]
-    assert stock()["B-1", "MAIN"] == 10
+    assert load(data).changes_nothing
+    assert stock() == {("N-2", "MAIN"): 5}
 
 
 def test_an_edited_export_can_be_imported_twice():
@@ -149,3 +161,19 @@ def test_an_export_can_be_of_one_location_or_category():
 
     assert rows(location=Location.objects.get(code="Y")) == ["A,a,Y,2", "B,b,Y,3"]
     assert rows(category="tools") == ["A,a,X,1", "A,a,Y,2", "C,c,,,,"]
+    assert rows(category="ＴＯＯＬＳ") == rows(category="tools")
+
+
+def test_an_export_of_a_site_has_its_bins():
+    load("sku,name,location,location_parent,qty\nA,a,X,OSAKA,1\nA,a,Y,TOKYO,2")
+    rows = exported_rows(location=Location.objects.get(code="OSAKA"))
+    assert [(row["location"], row["location_parent"]) for row in rows] == [("X", "OSAKA")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"), [("Tols", "Near matches: Tools."), ("Xyz", "include: Food, Tools.")]
+)
+def test_a_mistyped_category_gets_near_matches_and_no_file(typed, hint):
+    load("sku,name,category\nA,a,Tools\nB,b,Food")
+    with pytest.raises(files.Refused, match=hint):
+        export("csv", category=typed)

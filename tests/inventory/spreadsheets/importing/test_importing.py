@@ -150,7 +150,7 @@ def test_a_total_that_is_too_large_or_too_many_labels_are_refused():
 def test_the_report_warns_of_what_may_surprise():
     load(SHOP)
     ledger.hold("reserve", [ledger.HoldLine("G-3", 2)], ACTOR, reference="order 1")
-    notes = load("sku,location,quantity,unit\nM-2,A-3,6,l\nG-3,MAIN,1,").notes
+    notes = load("sku,location,quantity,unit,lot\nM-2,A-3,6,l,\nG-3,MAIN,1,,").notes
     assert [note.split()[:3] for note in notes] == [
         ["Quantities", "that", "come"],
         ["Items", "that", "end"],

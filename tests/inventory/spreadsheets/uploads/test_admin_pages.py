@@ -4,7 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from inventory.models import Change, Item, Via
+from inventory import ledger
+from inventory.models import Change, Item, Location, UserSite, Via
 from inventory.spreadsheets import tasks
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.uploads import forms, steps
@@ -203,3 +204,56 @@ def test_staff_without_permissions_cannot_export(viewer):
     viewer.groups.clear()
 
     assert signed_in(viewer).get(url("export"), {"format": "csv"}).status_code == 403
+
+
+def test_counts_under_an_unknown_heading_get_a_picker_for_each_column(staff):
+    page = upload(staff, "Item Code,Location,Tally\nBOLT,A-3,47")
+
+    assert "No quantity column" in page.text
+    assert "already agrees" not in page.text
+    assert '<details id="columns" open>' in page.text
+    picks = {"column_0": "sku", "column_1": "location", "column_2": "quantity"}
+    confirm(staff, staff.post(address(page), picks, follow=True))
+    assert stock() == {("BOLT", "A-3"): 47}
+
+
+@pytest.mark.parametrize("header", ["Ref,Tally", "Ref,Ref", "Ref,", "Item Code,Tally=x+y"])
+def test_any_column_can_be_picked(staff, header):
+    page = upload(staff, f"March\n{header},Seen\nBOLT,47,yes")
+    picks = {"column_0": "sku", "column_1": "quantity"}
+    confirm(staff, staff.post(address(page), picks, follow=True))
+    assert stock() == {("BOLT", "A-3"): 47}
+
+
+def test_a_pick_replaces_the_earlier_rule_for_its_column(staff):
+    page = upload(staff, "sku,Tally\nBOLT,47", map="Tally=reorder_point")
+    picks = {"map": "Tally=reorder_point", "column_0": "sku", "column_1": "quantity"}
+    page = staff.post(address(page), picks, follow=True)
+    assert page.context["upload"].options["map"] == ["Tally=quantity"]
+
+
+def test_the_page_says_when_the_import_was_undone(staff, manager):
+    page = confirm(staff, upload(staff))
+    undo = ledger.undo(page.context["report"].change_id, ledger.Actor(manager)).change
+
+    text = staff.get(address(page)).text
+
+    assert f"undone on {timezone.localtime(undo.at):%Y-%m-%d %H:%M}" in text
+    assert "The file was imported." not in text
+
+
+def test_an_import_of_edits_alone_links_to_its_change(staff):
+    page = confirm(staff, upload(staff, "sku,name\nBOLT,Hex bolt"))
+    assert url("change_change", Change.log.latest("pk").pk) in page.text
+
+
+def test_an_old_preview_and_the_export_follow_the_users_sites(staff, manager):
+    page = upload(staff)
+    UserSite.objects.create(user=manager, location=Location.objects.create(code="OSAKA"))
+
+    assert "<td>50</td>" not in staff.get(address(page)).text
+    assert "Your sites (OSAKA)" in confirm(staff, page).text
+    assert b"A-3" not in staff.get(url("export"), {"format": "csv"}).getvalue()
+    elsewhere = {"format": "csv", "location": Location.objects.get(code="A-3").pk}
+    assert "A-3" not in staff.get(url("export"), elsewhere).text
+    assert stock() == BEFORE
