@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from inventory import ledger
+from inventory.access import scope_of
 from inventory.models import Balance, Item, Location
 
 SYSTEM = ledger.Actor(None, "import")
@@ -61,3 +62,9 @@ def pass_days(monkeypatch, days):
     """Move the clock forward for the rest of the test."""
     now = timezone.now
     monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(days=days))
+
+
+def seen(*fields, sku="BOLT"):
+    """An item's fields, with its totals as of today."""
+    item = scope_of(None).items().get(sku=sku)
+    return tuple(getattr(item, field) for field in fields)
