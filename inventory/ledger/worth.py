@@ -59,7 +59,7 @@ def worth_of(change: Change) -> Worth:
     movements = list(Movement.objects.filter(change=change.undoes_id or change.pk))
     edits = list(change.edits.all())
     repriced = [edit for edit in edits if _is_repricing(edit)]
-    items = Item.objects.in_bulk({row.item_id for row in [*movements, *repriced]})
+    items = Item.objects.in_bulk({m.item_id for m in movements} | {e.item_id for e in repriced})
     costs = _highest_costs(
         change, {movement.item_id: items[movement.item_id] for movement in movements}
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
@@ -141,7 +141,12 @@ def inside(locations: list[Location]) -> models.QuerySet[Location]:
     """These locations, and all below them."""
     condition = Q(pk__in=[location.pk for location in locations])
     for location in locations:
-        condition |= Q(path__startswith=location.child_path)
+        start = location.child_path
+        if connection.vendor == "sqlite":
+            # SQLite's LIKE reads no index, so this asks for the range: "0" comes right after "/".
+            condition |= Q(path__gte=start, path__lt=f"{start[:-1]}0")
+        else:
+            condition |= Q(path__startswith=start)
     return Location.objects.filter(condition)
 
 

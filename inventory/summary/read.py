@@ -98,7 +98,7 @@ def _running_totals() -> dict[str, Any]:
 
 def _totals_with_newly_expired(scope: Scope) -> dict[str, Any]:
     """Swap what the outdated items add to the running totals for what they add today."""
-    outdated = Item.objects.filter(pk__in=outdated_items())
+    outdated: QuerySet[Any] = Item.objects.filter(pk__in=outdated_items())
     as_stored = outdated.annotate(
         seen_available=F("sellable") - F("reserved"), seen_on_order=F("on_order")
     )

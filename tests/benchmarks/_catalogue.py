@@ -7,17 +7,18 @@ run as usual, and `verify_ledger` passes. The same size always gives the same ca
 import random
 from collections import defaultdict
 from datetime import timedelta
-from itertools import product
+from itertools import cycle, product
 
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 from tqdm import tqdm
 
+from inventory.ledger.storage.totals import store_expiry
 from inventory.models import Alias, Balance, Barcode, Change, Item, Location, Movement, lookup_key
 from inventory.search import search_text
 
-LOCATIONS = 40
+SITES, AISLES, BINS = 10, 300, 9690  # 10,000 locations, three levels deep.
 _BATCH = 1000
 _ONE = 10_000  # A stored quantity of 1.
 _MODELS = (Item, Barcode, Alias, Change, Movement, Balance)
@@ -90,10 +91,9 @@ def build(size):
     rng = random.Random(size)
     rare = RARE_WORDS + RARE_JAPANESE
     planted = dict(zip(rng.sample(range(1, size + 1), 3 * len(rare)), rare * 3, strict=True))
-    places = Location.objects.bulk_create(
-        Location(code=location_code(n), name=f"Shelf {location_code(n)}").derive()
-        for n in range(LOCATIONS)
-    )
+    sites = _add_locations([f"SITE-{n + 1}" for n in range(SITES)], [None])
+    aisles = _add_locations([f"AISLE-{n + 1}" for n in range(AISLES)], sites)
+    places = _add_locations(map(location_code, range(BINS)), aisles)
     start = timezone.now() - timedelta(days=365)
     title = f"Building {size:,} items on {connection.display_name}"
     for first in tqdm(range(1, size + 1, _BATCH), title, unit=" batches", disable=None):
@@ -110,12 +110,18 @@ def build(size):
         with transaction.atomic():
             for model in _MODELS:
                 _insert(model, rows[model])
+    store_expiry()
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), [Item, Change]):
             cursor.execute(statement)
         if connection.vendor == "postgresql":
             # As autovacuum would have, in a catalogue that took years to grow.
             cursor.execute("VACUUM ANALYZE")
+
+
+def _add_locations(codes, parents):
+    pairs = zip(codes, cycle(parents))
+    return Location.objects.bulk_create(Location(code=c, parent=p).derive() for c, p in pairs)
 
 
 def _add_item(rows, rng, number, on_hand, rare_word):

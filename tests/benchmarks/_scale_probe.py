@@ -21,6 +21,12 @@ MEASURES = (
     "Movements, first page",
     "Reorder report, first page",
     "Admin item list, first page",
+    "A receipt into a site and an issue from it",
+    "A site's movements, first page",
+    "One site's user: search",
+    "One site's user: get_item",
+    "One site's user: summary",
+    "One site's user: reorder report",
 )
 SEARCHES_OF_EACH_KIND = 40
 CALLS = 20
@@ -40,12 +46,20 @@ def open_catalogue(environment, size):
     from django.contrib.auth.models import User
     from django.test import Client
 
+    from inventory.models import Location
+    from inventory.tasks import warm_summary
     from mcp_endpoint.oauth.tokens import issue_token
     from tests.benchmarks import _catalogue as catalogue
 
+    def api_client(user):
+        bearer = f"Bearer {issue_token(user, audience='api', days=1)}"
+        return Client(headers={"host": "localhost", "authorization": bearer})
+
+    warm_summary()  # As the worker does, for the lots that expired while a catalogue was kept.
     user = User.objects.get(username=USER)
-    bearer = f"Bearer {issue_token(user, audience='api', days=1)}"
-    _opened.api = Client(headers={"host": "localhost", "authorization": bearer})
+    local, _ = User.objects.get_or_create(username="one-site", is_superuser=True)
+    local.inventory_sites.get_or_create(location=Location.objects.get(code="SITE-1"))
+    _opened.api, _opened.local_api = api_client(user), api_client(local)
     _opened.browser = Client(headers={"host": "localhost"})
     _opened.browser.force_login(user)
     _opened.catalogue, _opened.size = catalogue, size
@@ -73,9 +87,10 @@ def measure(name, seed):
 
 
 def _call(name, rng):
-    api = _opened.api
+    api, local = _opened.api, _opened.local_api
     sku = _opened.catalogue.sku(rng.randint(1, _opened.size))
     line = {"action": "receive", "sku": sku, "quantity": 1, "location": "A-1"}
+    in_and_out = [line | {"action": each, "location": "SITE-2"} for each in ("receive", "issue")]
     requests = (
         (api.get, f"/api/v1/items/{quote(sku)}/"),
         (api.post, "/api/v1/changes/", {"lines": [line]}, "application/json"),
@@ -83,6 +98,12 @@ def _call(name, rng):
         (api.get, "/api/v1/movements/"),
         (api.get, "/api/v1/reports/reorder/"),
         (_opened.browser.get, "/admin/inventory/item/"),
+        (api.post, "/api/v1/changes/", {"lines": in_and_out}, "application/json"),
+        (api.get, "/api/v1/movements/", {"location": "SITE-1"}),
+        (local.get, "/api/v1/search/", {"query": sku}),
+        (local.get, f"/api/v1/items/{quote(sku)}/"),
+        (local.get, "/api/v1/summary/"),
+        (local.get, "/api/v1/reports/reorder/"),
     )
     return _timed(*dict(zip(MEASURES[1:], requests, strict=True))[name])[0]
 

@@ -44,7 +44,8 @@ def main():
             rows.append([label, f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}×"])
         _command.print_table(header, rows)
     _command.print_method(f"""
-        generated catalogues in English and Japanese, with as many movements as items. Each has a
+        generated catalogues in English and Japanese, with as many movements as items, and
+        10,000 locations three levels deep. Each has a
         process of its own, which calls the REST views that the tools dispatch to, and the admin,
         through Django's whole stack with the token and permission checks and no network. They take
         turns; a figure is the median of {options.rounds} rounds after one to warm up. A round has

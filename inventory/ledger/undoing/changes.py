@@ -31,9 +31,10 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
     else:
         share_ledger()
     _check_may_undo(change, edits, scope)
-    moved = change.movements.values_list("item_id", flat=True)
+    ids = set(change.movements.values_list("item_id", flat=True))
     redatings = list(change.redatings.all())
-    work = StockUnitOfWork({*moved, *(r.item_id for r in [*edits, *redatings] if r.item_id)}, scope)
+    ids |= {edit.item_id for edit in edits if edit.item_id} | {each.item_id for each in redatings}
+    work = StockUnitOfWork(ids, scope)
     if earlier := Change.log.filter(undoes=change).first():
         message = _("Change %(id)s was already undone, by change %(undo)s.")
         raise refusal("change_id", message, id=change.pk, undo=earlier.pk)
