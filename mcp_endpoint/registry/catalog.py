@@ -157,7 +157,7 @@ def _names_for(found: Found) -> Iterator[str]:
 def _obstacle(tool: Tool) -> str:
     try:
         arguments = tool.operation.signature.input["properties"]
-        describe_tool(tool)
+        model_facing_size(describe_tool(tool))
     except Exception as error:
         logger.debug("No schema can be derived for %s", tool.name, exc_info=True)
         return f"no schema can be derived: {error!r}"

@@ -64,7 +64,8 @@ def search_api(
     )
     found, more = _page(call, ((n, [n]) for n in ranked), start, min(max(limit, 1), _MAX_RESULTS))
     if not found and not more:
-        return {"results": [], "note": "Nothing fits. Try other words, or an empty query."}
+        note = "Nothing fits. Search again with the API's own words: an empty query lists them."
+        return {"results": [], "note": note}
     return {"results": list(_describe_results(call, found)), **more}
 
 

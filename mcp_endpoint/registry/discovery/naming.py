@@ -27,6 +27,7 @@ _ACTION_VERBS = {
     "update": "replace",
     "destroy": "delete",
 }
+_READING_VERBS = {"check", "count", "download", "export", "find", "list", "preview", "search"}
 _METHOD_VERBS = {"GET": "get", "POST": "post", "PUT": "put", "PATCH": "update", "DELETE": "delete"}
 
 
@@ -44,9 +45,14 @@ class Naming:
     area: str
 
     @property
+    def phrase(self) -> str:
+        """Such as "list notes", "get note history" or "archive note"."""
+        what = [*self.context, *self.subject]
+        return " ".join([self.verb, *what, *self.action] if self.verb else [*self.action, *what])
+
+    @property
     def name(self) -> str:
-        words = [self.verb, *self.action, *self.context, *self.subject]
-        return "_".join(re.findall(r"[a-z0-9]+", " ".join(words)))[:MAX_NAME_LENGTH] or "call"
+        return "_".join(re.findall(r"[a-z0-9]+", self.phrase))[:MAX_NAME_LENGTH] or "call"
 
 
 def name_operation(route: Route, prefix: str, method: str, action: str | None) -> Naming:
@@ -69,8 +75,10 @@ def name_operation(route: Route, prefix: str, method: str, action: str | None) -
     elif (verb := _ACTION_VERBS.get(action, "")) == "":
         own_action = split_words(action.replace("partial_update", "update"))
         mapped = route.callback.actions.items()
-        if sum(name == action and each != "head" for each, name in mapped) > 1:
+        is_shared = sum(name == action and each != "head" for each, name in mapped) > 1
+        if is_shared or (method == "GET" and own_action[0] not in _READING_VERBS):
             verb = _METHOD_VERBS[method]
+            own_action = [word for word in own_action if word != verb]
 
     if verb == "list" or (own_action and not is_detail):
         subject = many if verb == "list" or hasattr(view, "list") else as_routed
@@ -84,10 +92,9 @@ def name_operation(route: Route, prefix: str, method: str, action: str | None) -
 def describe(naming: Naming, route: Route, method: str, action: str | None) -> str:
     """What the name says, what the project wrote, and the REST call that it stands for."""
     view = route.callback.cls
-    summary = " ".join([naming.verb, *naming.action, *naming.context, *naming.subject]).strip()
     written = _handler_text(getattr(view, action or method.lower())) or view_text(view)
     return " ".join(
-        filter(None, [f"{summary.capitalize()}.", written, f"({rest_call(route, method)})"])
+        filter(None, [f"{naming.phrase.capitalize()}.", written, f"({rest_call(route, method)})"])
     )
 
 
@@ -144,7 +151,7 @@ def _nouns(segment: str, view: type) -> tuple[list[str], list[str], list[str]]:
                 return singular, plural, spelled
     # The view's class may show where the words of `mealplan` end.
     for spelled in (class_words(view), _inflect(class_words(view), pluralize)):
-        if "".join(routed) == "".join(spelled):
+        if "".join(routed) == "".join(spelled) and min(map(len, spelled)) > 1:
             routed = spelled
     return _inflect(routed, singularize), _inflect(routed, pluralize), routed
 

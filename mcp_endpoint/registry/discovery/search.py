@@ -11,13 +11,14 @@ from mcp_endpoint.registry.declarations import Tool
 from mcp_endpoint.registry.discovery.naming import Naming, class_words, model_of, view_text
 from mcp_endpoint.registry.discovery.words import (
     FILLERS,
-    SYNONYMS,
+    GENERIC,
     VERBS,
     Intent,
     find_verb,
     split_compound,
     split_words,
     stem,
+    synonyms,
     without_one_letter,
 )
 
@@ -28,6 +29,8 @@ _SYNONYM, _MISSPELT, _BEGINNING, _USED_AS_VERB = 0.6, 0.7, 0.6, 0.5
 # What a request is about comes early in it, and details later.
 _EACH_LATER_WORD = 0.94
 _MAX_WORDS = 40
+_MAX_CHOICES = 30
+_ONE_ROW = {"this", "that", "one", "single", "specific", "detail", "details", "id", "open"}
 _METHOD_INTENTS: dict[str, Intent] = {
     "GET": "read",
     "POST": "create",
@@ -82,8 +85,7 @@ class SearchIndex:
         words = split_words(query)[:_MAX_WORDS]
         verb, intent = find_verb(words)
         scores: dict[int, float] = defaultdict(float)
-        matched: set[str] = set()
-        wants_many = verb in ("list", "search", "which", "browse", "count")
+        matched: dict[str, float] = {}
         importance = 1.0
         for word, readings in self._readings(words).items():
             best: dict[int, float] = {}
@@ -94,12 +96,12 @@ class SearchIndex:
             share = _USED_AS_VERB if word == verb else importance
             for index, weight in best.items():
                 scores[index] += weight * share
-            matched.update(readings)
+            matched |= {term: max(each, matched.get(term, 0)) for term, each in readings.items()}
             if best and word != verb:
-                wants_many |= importance == 1 and word.endswith("s")
                 importance *= _EACH_LATER_WORD
         if not scores and intent and all(word in VERBS or word in FILLERS for word in words):
             scores = {i: 1 for i, entry in enumerate(self._entries) if entry.intent == intent}
+        wants_many = _wants_many(words, matched)
         for index in scores:
             scores[index] *= _fit(self._entries[index], matched, intent, wants_many=wants_many)
         names = [self._entries[i].name for i in sorted(scores, key=lambda i: (-scores[i], i))]
@@ -122,7 +124,7 @@ class SearchIndex:
         return readings
 
     def _meanings(self, term: str) -> dict[str, float]:
-        found = dict.fromkeys(SYNONYMS.get(term, ()), _SYNONYM)
+        found = dict.fromkeys(synonyms().get(term, ()), _SYNONYM)
         found |= dict.fromkeys(self._beginning.get(term, ()), _BEGINNING)
         if term not in self._postings and 4 < len(term) < 30:
             for variant in without_one_letter(term):
@@ -149,7 +151,9 @@ class SearchIndex:
         )
         for term in own.keys() | details.keys():
             self._postings[term][len(self._entries)] = max(own.get(term, 0), details.get(term, 0))
-        subjects = [_stems(words) for words in [subject, naming.subject, initials, *others]]
+        spellings = [subject, naming.subject, initials, *others]
+        subjects = [_stems(words) for words in spellings]
+        subjects += [_stems(words) - _stems(GENERIC) for words in spellings]
         self._entries.append(
             _Entry(
                 tool.name,
@@ -172,14 +176,26 @@ class SearchIndex:
                 posting[index] = weight * math.log(2 + total / counts[weight >= _CONTEXT])
 
 
-def _fit(entry: _Entry, matched: set[str], intent: Intent | None, *, wants_many: bool) -> float:
+def _wants_many(words: list[str], matched: dict[str, float]) -> bool:
+    """A list is the better guess, since reading one row needs its id."""
+    nouns = (w for w in words if w not in VERBS and w not in FILLERS and stem(w) in matched)
+    if not _ONE_ROW.intersection(words) and not any(map(str.isdecimal, words)):
+        return words[:1] != ["get"] or next(nouns, "").endswith("s")
+    return "list" in words or any(noun.endswith("s") and noun not in _ONE_ROW for noun in nouns)
+
+
+def _fit(
+    entry: _Entry, matched: dict[str, float], intent: Intent | None, *, wants_many: bool
+) -> float:
     """How well the request as a whole fits: all of the subject, and the right kind of operation."""
-    covered = max((len(each & matched) / len(each) for each in entry.subjects), default=0)
+    covered = max(
+        (sum(matched.get(t, 0) for t in each) / len(each) for each in entry.subjects), default=0
+    )
     if entry.action and not entry.action.isdisjoint(matched):
         # An action that changes something may be asked for with any verb.
         agrees = intent is None or (entry.intent == "read") == (intent == "read")
         kind = (1.0 if agrees else 0.7) * (
-            0.7 + 0.3 * len(entry.action & matched) / len(entry.action)
+            0.7 + 0.3 * len(entry.action & matched.keys()) / len(entry.action)
         )
     else:
         if intent is None:
@@ -192,7 +208,7 @@ def _fit(entry: _Entry, matched: set[str], intent: Intent | None, *, wants_many:
         if entry.action:
             kind *= 0.7
         elif entry.intent == "read" and entry.is_list != wants_many:
-            kind *= 0.92
+            kind *= 0.8
     return (0.5 + 0.5 * covered) * kind
 
 
@@ -216,13 +232,17 @@ def _details(view: Any) -> Iterator[tuple[float, list[str]]]:
     names = [*getattr(serializer, "_declared_fields", ())]
     names += listed if isinstance(listed, list | tuple) else []
     if model := model_of(view):
+        yield _DESCRIPTION, split_words(model._meta.app_label)
         # Django gives a model without a docstring one that lists its fields.
         if not (model.__doc__ or "").startswith(f"{model.__name__}("):
-            yield _FIELD, split_words(view_text(model))
+            yield _FIELD, split_words(model.__doc__ or "")
         for field in [*model._meta.fields, *model._meta.many_to_many]:
             if field.name in names or not isinstance(listed, list | tuple):
                 names += [field.name, str(field.verbose_name)]
                 yield _FIELD_TEXT, split_words(str(field.help_text))
+                # Choices that come from a function may query the database.
+                if isinstance(field.choices, list) and len(field.choices) < _MAX_CHOICES:
+                    yield _FIELD_TEXT, split_words(" ".join(str(c[1]) for c in field.flatchoices))
     yield _FIELD, split_words(" ".join(names))
 
 

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Container
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 from inflection import singularize
@@ -33,6 +34,8 @@ VERBS = {verb: intent for intent, verbs in _VERBS.items() for verb in verbs.spli
 _PHRASES: dict[str, Intent | None] = {
     "get rid": "delete",
     "set up": "create",
+    "note down": "create",
+    "note it": "create",
     "take down": "delete",
     "throw away": "delete",
     "how do": None,
@@ -127,37 +130,8 @@ FILLERS = frozenset(
         "your",
     ]
 )
-# Words that people use for one another in any product. A product's own words are in its API.
-_SYNONYMS = (
-    "image photo picture pic",
-    "user account person people member",
-    "setting preference config configuration option profile",
-    "comment note remark journal",
-    "file attachment document asset",
-    "tag label",
-    "category kind type group",
-    "history log audit diary change",
-    "statistic stats summary total overview",
-    "url link",
-    "copy duplicate clone",
-    "restore recover unarchive undelete",
-    "download export",
-    "upload import attach",
-    "available free unused",
-    "manufacturer vendor supplier provider maker brand",
-    "customer client tenant",
-    "location place site",
-    "status health state",
-    "email mail",
-    "entry record item",
-    "alias nickname synonym",
-    "max maximum",
-    "min minimum",
-    "info information detail",
-    "verify confirm validate check",
-    "permission right allowed",
-    "job task",
-)
+#: Part of many names, and seldom said: a request for "my weight" means the weight entries.
+GENERIC = frozenset({"entry", "item", "record", "object", "config", "setting"})
 
 
 def split_words(text: str) -> list[str]:
@@ -199,7 +173,12 @@ def without_one_letter(word: str) -> set[str]:
     return {word, *(word[:index] + word[index + 1 :] for index in range(len(word)))}
 
 
-SYNONYMS: dict[str, set[str]] = {}
-for _group in ([stem(word) for word in line.split()] for line in _SYNONYMS):
-    for _word in _group:
-        SYNONYMS.setdefault(_word, set()).update(set(_group) - {_word})
+@cache
+def synonyms() -> dict[str, set[str]]:
+    """For each stem, the others in its groups of `synonyms.txt`."""
+    found: dict[str, set[str]] = {}
+    for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines():
+        group = set(map(stem, line.partition("#")[0].split()))
+        for term in group:
+            found.setdefault(term, set()).update(group - {term})
+    return found

@@ -40,7 +40,7 @@ def found(client, query, **arguments):
         ("rename the team", "update_team"),
         ("remove teams", "delete_team"),
         ("starring a note", "star_note"),
-        ("which teams are in the archive?", "archived_teams"),
+        ("which teams are in the archive?", "get_teams_archived"),
         ("permissions of a team", "list_team_permissions"),
         ("create a group", "create_team"),
         ("write a comment", "create_note"),
