@@ -27,7 +27,7 @@ from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF, preaut
 from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
-from mcp_endpoint.schema.signature import Signature, inspect_view
+from mcp_endpoint.schema.signature import Signature, inspect_view, negotiate, with_undescribed_body
 
 
 class _UnknownURLArguments(dict[str, Any]):
@@ -73,6 +73,8 @@ class Operation:
 
     @cached_property
     def signature(self) -> Signature:
+        if self._route:  # It was discovered, so nobody can be asked to describe it.
+            return with_undescribed_body(self.route, self.method, self._fixed_variables)
         return inspect_view(self.route, self.method, self._arguments, self._fixed_variables)
 
     @cached_property
@@ -175,6 +177,7 @@ class Operation:
         if incomplete:
             view.kwargs = view.request.parser_context["kwargs"] = _UnknownURLArguments()
         try:
+            negotiate(view)
             version = view.determine_version(view.request, **kwargs)
             view.request.version, view.request.versioning_scheme = version
             view.check_permissions(view.request)

@@ -1,7 +1,10 @@
 """Turns OpenAPI and pydantic schemas into the plain JSON Schema that every host accepts."""
 
+import json
 from collections.abc import Callable
 from typing import Any, Literal
+
+from rest_framework.utils.encoders import JSONEncoder
 
 Schema = dict[str, Any]
 Direction = Literal["input", "output"]
@@ -131,8 +134,8 @@ def _input_keywords(schema: Schema, *, nullable: bool) -> Schema:
     kept = {key: schema[key] for key in _INPUT_KEYWORDS if schema.get(key) not in (None, "", [])}
     if kept.get("format") not in _USEFUL_FORMATS:
         kept.pop("format", None)
-    if "description" in kept:
-        kept["description"] = str(kept["description"])
+    # Defaults and choices may be decimals, dates or lazy translations.
+    kept = json.loads(json.dumps(kept, cls=JSONEncoder))
     if "enum" in kept:
         kept["enum"] = list(dict.fromkeys([*kept["enum"], None] if nullable else kept["enum"]))
     return kept

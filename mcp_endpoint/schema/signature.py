@@ -27,7 +27,7 @@ from mcp_endpoint.schema.json_schema import (
     flatten_schema,
 )
 from mcp_endpoint.schema.routes import Route
-from mcp_endpoint.schema.source import names_read
+from mcp_endpoint.schema.source import names_read, serializer_used
 
 #: The argument that carries a body which is not an object.
 WHOLE_BODY = "body"
@@ -74,6 +74,7 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
     with GENERATOR_STATS.silence():
         view = generator.create_view(route.callback, method)
         view.request = build_mock_request(method, route.path, view, None)
+        negotiate(view)
         own = view.schema.__class__ if isinstance(view.schema, AutoSchema) else AutoSchema
         inspector = type("Inspector", (Inspector, own), {"arguments": arguments})()
         inspector.prepare(view, method)
@@ -117,6 +118,31 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
         _add_body_from_source(signature, source, described=bool(body) and not guessed)
     _name_sort_fields(signature, view)
     _add_paging(signature, getattr(view, "paginator", None))
+    return signature
+
+
+def negotiate(view: Any) -> None:
+    """Choose a renderer and a version as `initial()` does, since views and versioning read them."""
+    request = view.request
+    view.format_kwarg = None
+    negotiated = view.perform_content_negotiation(request, force=True)
+    request.accepted_renderer, request.accepted_media_type = negotiated
+    request.version = getattr(view.versioning_class, "default_version", None)
+
+
+def with_undescribed_body(route: Route, method: str, fixed: dict[str, str]) -> Signature:
+    """As `inspect_view`, but a body that nothing describes can be sent all the same."""
+    signature = inspect_view(route, method, None, fixed)
+    if method == "GET" or not signature.incomplete:
+        return signature
+    action = getattr(route.callback, "actions", {}).get(method.lower(), method.lower())
+    if serializer := serializer_used(getattr(route.callback.cls, action)):
+        signature = inspect_view(route, method, serializer, fixed)
+        # The handler may give it an instance or a context, so a preview cannot validate with it.
+        signature.serializer = None
+    elif not signature.body:
+        signature.body, signature.body_is_whole = [WHOLE_BODY], True
+        signature.input["properties"][WHOLE_BODY] = {"type": ["object", "array"], "items": {}}
     return signature
 
 

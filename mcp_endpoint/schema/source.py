@@ -6,8 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from rest_framework.serializers import Serializer
+
 _LIBRARIES = ("rest_framework", "django", "django_filters", "builtins")
 _OWN_METHOD = re.compile(r"\bself\.(\w+)\(")
+_GIVEN_THE_BODY = re.compile(
+    r"([\w.]+)\((?![^()]*many=)[^()]*\bdata=(?:self\.)?request\.data\s*[,)]"
+)
 _LOOKUP = r"""\brequest\.(?:%s)(?:\.(get|getlist)\(|\[)\s*["']([\w.-]{1,64})["']"""
 
 
@@ -33,11 +38,27 @@ def names_read(source: str, attributes: str) -> dict[str, bool]:
     return names
 
 
+def serializer_used(handler: Any) -> type[Serializer[Any]] | None:
+    """The serializer to which a handler gives the whole body, as in `Name(data=request.data)`."""
+    names = set(_GIVEN_THE_BODY.findall(_source(handler)))
+    if len(names) != 1:
+        return None
+    first, *rest = names.pop().split(".")
+    found = inspect.unwrap(_written(handler)).__globals__.get(first)
+    for name in rest:
+        found = getattr(found, name, None)
+    return found if isinstance(found, type) and issubclass(found, Serializer) else None
+
+
+def _written(function: Any) -> Any:
+    """`@api_view` keeps the project's function in its handler's closure."""
+    is_wrapper = function.__code__.co_freevars == ("func",)
+    return function.__closure__[0].cell_contents if is_wrapper else function
+
+
 @cache
 def _source(function: Any) -> str:
-    # `@api_view` keeps the function in its handler's closure.
-    if function.__code__.co_freevars == ("func",):
-        function = function.__closure__[0].cell_contents
+    function = _written(function)
     if str(getattr(function, "__module__", "")).partition(".")[0] in _LIBRARIES:
         return ""
     try:

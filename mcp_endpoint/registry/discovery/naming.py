@@ -27,7 +27,17 @@ _ACTION_VERBS = {
     "update": "replace",
     "destroy": "delete",
 }
-_READING_VERBS = {"check", "count", "download", "export", "find", "list", "preview", "search"}
+_READING_VERBS = {
+    "check",
+    "count",
+    "download",
+    "export",
+    "find",
+    "list",
+    "preview",
+    "search",
+    "trace",
+}
 _METHOD_VERBS = {"GET": "get", "POST": "post", "PUT": "put", "PATCH": "update", "DELETE": "delete"}
 
 
@@ -73,7 +83,9 @@ def name_operation(route: Route, prefix: str, method: str, action: str | None) -
     if action is None:
         verb = _plain_verb(view, method, is_collection=not is_detail and as_routed == many != one)
     elif (verb := _ACTION_VERBS.get(action, "")) == "":
-        own_action = split_words(action.replace("partial_update", "update"))
+        own_action = split_words(
+            action.replace("partial_update", "update").replace("destroy", "delete")
+        )
         mapped = route.callback.actions.items()
         is_shared = sum(name == action and each != "head" for each, name in mapped) > 1
         if is_shared or (method == "GET" and own_action[0] not in _READING_VERBS):

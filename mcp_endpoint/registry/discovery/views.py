@@ -25,7 +25,6 @@ _METHODS = ("GET", "POST", "PATCH", "PUT", "DELETE")
 _FORMAT_SUFFIX = re.compile(r"\{format\}/?$")
 _PATTERN_SYNTAX = re.compile(r"[][()|\\<>*+?^$]")
 _SCHEMA_VIEWS = ("drf_spectacular.", "drf_yasg.", "rest_framework.schemas.")
-_INDEX_VIEWS = ("rest_framework.routers.APIRootView",)
 _SIGN_IN_VIEWS = (
     *("rest_framework.authtoken.", "rest_framework_simplejwt.", "rest_framework_jwt."),
     *("allauth.", "dj_rest_auth.", "knox.", "oauth2_provider.", "rest_registration."),
@@ -127,7 +126,7 @@ def _reason_to_leave_out(route: Route, prefix: str, action: str | None) -> str:
     ancestors = [f"{each.__module__}.{each.__name__}" for each in view.__mro__]
     if any(each.startswith(_SCHEMA_VIEWS) for each in ancestors):
         return "it serves the API's schema"
-    if any(each in _INDEX_VIEWS for each in ancestors):
+    if any(each.endswith("APIRootView") for each in ancestors):
         return "it is an index of routes"
     model = model_of(view)
     path = PATH_VARIABLE.sub("", route.path.removeprefix(prefix))

@@ -1,16 +1,21 @@
 """Routes as real projects write them, over tables that every Django project has."""
 
+from decimal import Decimal
+
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission
 from django.http import HttpResponse
 from django.urls import include, path, re_path
+from drf_spectacular.utils import extend_schema_field
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework import generics, serializers, viewsets
 from rest_framework.authtoken.views import ObtainAuthToken
 from rest_framework.decorators import action, api_view, permission_classes
+from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.permissions import IsAdminUser, IsAuthenticated
 from rest_framework.response import Response
 from rest_framework.routers import DefaultRouter
+from rest_framework.versioning import AcceptHeaderVersioning
 from rest_framework.views import APIView
 
 from tests.mcp_endpoint.notes import NoteViewSet
@@ -98,6 +103,46 @@ def check_spelling(request):
     return Response({"mistakes": 0})
 
 
+@extend_schema_field({"type": "number", "default": Decimal("0.5")})
+class KilosField(serializers.FloatField):
+    pass
+
+
+class ParcelSerializer(serializers.Serializer):
+    kilos = KilosField(required=False)
+    town = serializers.CharField()
+
+
+class ParcelView(APIView):
+    """Names no serializer, and takes its version from the Accept header."""
+
+    permission_classes = [IsAuthenticated]
+    versioning_class = type("Versions", (AcceptHeaderVersioning,), {"default_version": "1"})
+
+    def get_permissions(self):
+        return [IsAdminUser()] if self.request.method == "PUT" else super().get_permissions()
+
+    def post(self, request):
+        parcel = ParcelSerializer(data=request.data)
+        parcel.is_valid(raise_exception=True)
+        return Response(parcel.data)
+
+    def patch(self, request):
+        return Response({"got": request.data})
+
+    put = patch
+
+
+class JSONPages(generics.ListAPIView):
+    permission_classes = [IsAuthenticated]
+    queryset = Permission.objects.none()
+    serializer_class = PermissionSerializer
+
+    @property
+    def pagination_class(self):
+        return LimitOffsetPagination if "json" in self.request.accepted_media_type else None
+
+
 router = DefaultRouter()
 router.register("notes", NoteViewSet, basename="note")
 router.register("teams", TeamViewSet, basename="team")
@@ -110,6 +155,8 @@ api = [
     path("check-spelling", check_spelling),
     re_path(r"^weather/(?P<city>[a-z]+)/?$", Plain.as_view()),
     re_path(r"^unnamed/([0-9]+)/$", Plain.as_view()),
+    path("parcels/", ParcelView.as_view()),
+    path("pages/", JSONPages.as_view()),
     path("broken/", Undescribable.as_view()),
     path("schema/", SpectacularAPIView.as_view()),
     path("get-key/", ObtainAuthToken.as_view()),

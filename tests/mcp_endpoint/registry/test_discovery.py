@@ -64,6 +64,10 @@ def test_every_kind_of_route_is_found_and_named(api):
             "post_check_spelling": "POST /api/v1/check-spelling",
             "get_weather": "GET /api/v1/weather/{city}/",
             "get_tokenizer": "GET /api/v1/tokenizer/",
+            "create_parcel": "POST /api/v1/parcels/",
+            "update_parcels": "PATCH /api/v1/parcels/",
+            "put_parcels": "PUT /api/v1/parcels/",
+            "list_pages": "GET /api/v1/pages/",
             "list_brokens": "GET /api/v1/broken/",
         }
 
@@ -77,6 +81,21 @@ def test_found_views_answer_at_their_own_routes(api, host):
     assert host.tools()["get_version"]["description"] == (
         "Get version. Which release is running. (GET /api/v1/version/)"
     )
+
+
+def test_a_body_that_no_serializer_class_describes_can_be_sent(api, host):
+    api(listed="all")
+
+    assert host.tools()["create_parcel"]["inputSchema"]["properties"]["kilos"]["default"] == 0.5
+    assert host.apply("create_parcel", town="Kobe").data["result"]["town"] == "Kobe"
+    assert host.apply("update_parcels", body={"a": 1}).data["result"] == {"got": {"a": 1}}
+
+
+def test_views_that_read_the_accept_header_are_described_and_checked(api, host):
+    api(listed="all")
+
+    assert "limit" in host.tools()["list_pages"]["inputSchema"]["properties"]
+    assert "put_parcels" not in host.tools()
 
 
 def test_mcp_tools_says_what_was_left_out_and_why(api):
