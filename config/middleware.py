@@ -14,6 +14,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from config.logs import request_id
 from config.refusals import refusal
+from inventory.spreadsheets.running import busy_reason
 from mcp_endpoint import in_flight, storage_is_full
 
 logger = logging.getLogger("config.requests")
@@ -72,7 +73,9 @@ class RequestLogMiddleware:
         if storage_is_full(error):
             message = _("Nothing was saved, because the server's storage is full.")
         else:
-            message = _("The database is busy or out of reach. Try again in a moment.")
+            message = busy_reason() or _(
+                "The database is busy or out of reach. Try again in a moment."
+            )
         response = refusal(request, 503, message)
         response["Retry-After"] = "5"
         return response
@@ -91,6 +94,8 @@ class ApiCapMiddleware:
             if admitted:
                 return self.get_response(request)
         detail = "The server is busy with other requests. Try again in a second."
+        if request.method not in SAFE_METHODS:
+            detail = busy_reason() or detail
         return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "1"})
 
 

@@ -10,6 +10,7 @@ from django.db import OperationalError
 from tqdm import tqdm
 
 from inventory.spreadsheets.files import Progress, Refused
+from inventory.spreadsheets.running import busy_reason
 
 _FLAGS = {
     "encoding": "--encoding NAME",
@@ -59,4 +60,6 @@ def progress_and_errors(outcome: str, stream: Any, verbosity: int) -> Iterator[P
         except OSError as error:
             raise CommandError(f"{outcome}: {error}") from None
         except OperationalError as error:
+            if reason := busy_reason():
+                raise CommandError(f"{outcome}. {reason}") from None
             raise CommandError(f"{outcome}: the database is busy or not ready ({error}).") from None

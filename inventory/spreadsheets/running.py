@@ -45,7 +45,7 @@ def announcing(name: str, progress: Progress) -> Iterator[Progress]:
                 cache.delete(_KEY)
 
 
-def busy_message() -> str | None:
+def busy_reason() -> str | None:
     """What to tell someone whose write could not wait any longer, if an import is the cause."""
     try:
         name = cache.get(_KEY)
@@ -53,8 +53,5 @@ def busy_message() -> str | None:
         return None
     if name is None:
         return None
-    message = _(
-        "A spreadsheet import is being saved (%s), and other writes wait until it ends. Try"
-        " again in a minute."
-    )
+    message = _("A spreadsheet import is being saved (%s). Nothing else can be until it ends.")
     return message % printable(name or _("no name"), 100)

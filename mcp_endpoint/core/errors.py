@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
+from django.utils.module_loading import import_string
 
+from mcp_endpoint.core.settings import options
 from mcp_endpoint.core.storage import FULL_MESSAGE, storage_is_full
 from mcp_endpoint.models import Outcome
 
@@ -49,13 +51,20 @@ def from_exception(exception: Exception) -> CallError:
         message = f"{FULL_MESSAGE} Reference {reference}."
         return CallError(message, Outcome.FAILED, status=503, reference=reference)
     if isinstance(exception, OperationalError | InterfaceError):
+        reason = busy_reason() or "The database is busy or out of reach."
         message = (
-            "The database is busy or out of reach. Send the same call again in a moment: a "
-            f"confirmed change is never applied twice. Reference {reference}."
+            f"{reason} Send the same call again in a moment: a confirmed change is never applied "
+            f"twice. Reference {reference}."
         )
         return CallError(message, Outcome.FAILED, status=503, reference=reference)
     message = f"The server failed unexpectedly. Give its operator the reference {reference}."
     return CallError(message, Outcome.FAILED, status=500, reference=reference)
+
+
+def busy_reason() -> str | None:
+    """The project's own sentence on what holds up writes just now, such as an import."""
+    path = options().BUSY_REASON
+    return import_string(path)() if path else None
 
 
 def _error_lines(body: Any, path: str) -> Iterator[str]:

@@ -37,6 +37,7 @@ class Options:
     MAX_IN_FLIGHT: int = 8
     MAX_WRITES_IN_FLIGHT: int = 4
     IN_FLIGHT_WAIT_SECONDS: float = 2
+    BUSY_REASON: str | None = None
     TIME_LIMIT_SECONDS: float = 10
     MAX_BODY_BYTES: int = 1024 * 1024
     MAX_BATCH: int = 20

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
 from django.db.transaction import TransactionManagementError
 
-from mcp_endpoint.core.errors import CallError, logger
+from mcp_endpoint.core.errors import CallError, busy_reason, logger
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Outcome
 
@@ -19,10 +19,14 @@ T = TypeVar("T")
 _SQLITE_STEPS_BETWEEN_CHECKS = 1_000_000
 
 
-def _timed_out() -> CallError:
+def _timed_out(writes: bool) -> CallError:
+    advice = (
+        "Narrow the call with filters or fewer lines, or try again when the server is less busy."
+    )
+    if writes and (reason := busy_reason()):
+        advice = f"{reason} Try again in a moment."
     return CallError(
-        f"Stopped after {options().TIME_LIMIT_SECONDS:g} s, and nothing was changed. "
-        "Narrow the call with filters or fewer lines, or try again when the server is less busy.",
+        f"Stopped after {options().TIME_LIMIT_SECONDS:g} s, and nothing was changed. {advice}",
         Outcome.TIMED_OUT,
         status=503,
     )
@@ -70,13 +74,14 @@ def _transaction(keep_writes: bool, sqlite_mode: str | None) -> Iterator[None]:
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.ensure_connection()
     deadline = time.monotonic() + options().TIME_LIMIT_SECONDS
+    writes = sqlite_mode != "DEFERRED"
 
     def check_query(execute: Callable[..., Any], sql: Any, *rest: Any) -> Any:
         start = str(sql).lstrip()[:8].upper()
         if start.startswith(("COMMIT", "END")):
             raise TransactionManagementError("A view cannot commit in the middle of an MCP call.")
         if time.monotonic() > deadline and not start.startswith(("ROLLBACK", "RELEASE")):
-            raise _timed_out()
+            raise _timed_out(writes)
         return execute(sql, *rest)
 
     try:
@@ -95,7 +100,7 @@ def _transaction(keep_writes: bool, sqlite_mode: str | None) -> Iterator[None]:
                 transaction.set_rollback(True)
     except OperationalError as error:
         if time.monotonic() >= deadline:
-            raise _timed_out() from error
+            raise _timed_out(writes) from error
         raise
 
 

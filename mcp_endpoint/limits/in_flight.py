@@ -10,7 +10,7 @@ from threading import BoundedSemaphore
 
 from django.db import connections
 
-from mcp_endpoint.core.errors import CallError
+from mcp_endpoint.core.errors import CallError, busy_reason
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Outcome
 
@@ -30,6 +30,8 @@ class ConcurrencySlot:
     def take(self) -> None:
         if not (self._held or self.try_to_take(options().IN_FLIGHT_WAIT_SECONDS)):
             message = "The server is busy with other calls. Try again in a second."
+            if self._writes and (reason := busy_reason()):
+                message = f"{reason} Try again in a moment."
             raise CallError(message, Outcome.LIMITED, status=503)
 
     def try_to_take(self, seconds: float) -> bool:

@@ -22,7 +22,7 @@ from inventory.access import request_scope
 from inventory.models import Change
 from inventory.spreadsheets import files
 from inventory.spreadsheets.models import Upload
-from inventory.spreadsheets.running import busy_message
+from inventory.spreadsheets.running import busy_reason
 from inventory.spreadsheets.uploads import steps
 from inventory.spreadsheets.uploads.forms import ExportForm, OptionsForm, UploadForm
 from inventory.spreadsheets.uploads.run import may_see_outcome
@@ -125,7 +125,7 @@ def _export(site: AdminSite, request: HttpRequest) -> HttpResponseBase:
             except files.Refused as refusal:
                 form.add_error(None, str(refusal))
             except OperationalError:
-                form.add_error(None, busy_message() or _("The database is busy. Try again soon."))
+                form.add_error(None, busy_reason() or _("The database is busy. Try again soon."))
             else:
                 stack.pop_all()  # The response closes the file.
                 file.seek(0)

@@ -19,6 +19,7 @@ from inventory.api.common.fields import refuse_unknown
 from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
+from inventory.spreadsheets.running import busy_reason
 from mcp_endpoint import IdempotentMixin, current_call, scope_allows, storage_is_full
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class StockView(APIView):
         # limit was reached, or that a read tried to write.
         elif isinstance(exc, OperationalError | InterfaceError) and not current_call(self.request):
             logger.error("The database failed", exc_info=exc)
-            exc = StorageFull() if storage_is_full(exc) else DatabaseUnavailable()
+            exc = StorageFull() if storage_is_full(exc) else DatabaseUnavailable(busy_reason())
         return super().handle_exception(exc)
 
 

@@ -47,14 +47,10 @@ class History:
             self._movements[item_id, place, lot].append((at, quantity))
 
         self._expiries = defaultdict(list)
-        edits = self._edits.filter(subject=Edit.Subject.LOT, field="expires_on", item__in=item_ids)
         redatings = Redating.objects.filter(change__at__gt=self._since, item__in=item_ids)
-        for rows in (edits, redatings):
-            for item_id, lot, at, old in rows.values_list("item", "lot", "change__at", "old"):
-                day = date.fromisoformat(old) if isinstance(old, str) else old
-                self._expiries[item_id, lookup_key(lot)].append((at, day))
-        for replaced in self._expiries.values():
-            replaced.sort(key=lambda entry: entry[0])
+        rows = redatings.order_by("pk").values_list("item", "lot", "change__at", "old")
+        for item_id, lot, at, day in rows:
+            self._expiries[item_id, lookup_key(lot)].append((at, day))
 
     def predates_item_history(self) -> bool:
         """Whether the export is from the first release, which kept no history of item edits."""

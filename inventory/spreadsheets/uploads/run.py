@@ -20,6 +20,7 @@ from inventory.spreadsheets.importing.report import MAX_LISTED, Report
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.options import Options
 from inventory.spreadsheets.problems import Problem, Refused, printable
+from inventory.spreadsheets.running import busy_reason
 
 logger = logging.getLogger(__name__)
 TIME_LIMIT_MINUTES = 20
@@ -52,9 +53,8 @@ def run(upload_id: UUID | str) -> None:
             refuse(claimed, *refusal.problems, **_outcome(upload, all_columns=refusal.columns))
         except OperationalError:
             logger.warning("Upload %s could not use the database.", upload.pk, exc_info=True)
-            refuse(
-                claimed, Problem(_("The database was busy or out of reach. Check the file again."))
-            )
+            message = _("The database was busy or out of reach. Check the file again.")
+            refuse(claimed, Problem(busy_reason() or message))
         except Exception:
             logger.exception("Upload %s failed.", upload.pk)
             message = _("Something went wrong. The server's log has the details, under %s.")
