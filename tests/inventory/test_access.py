@@ -1,8 +1,13 @@
 """A user who is limited to Osaka, and one who may not see costs."""
 
+from importlib import import_module
+from types import SimpleNamespace
+
 import pytest
-from django.contrib.auth.models import Permission
+from django.apps import apps
+from django.contrib.auth.models import Permission, User
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 
 from inventory import ledger
 from inventory.access import scope_of
@@ -138,7 +143,7 @@ def test_without_view_cost_no_cost_is_seen_set_or_undone(clerk):
     added = ledger.hold("expect", [HoldLine("MILK", 1, unit_cost=5)], SYSTEM)
     repriced = ledger.hold("update", [HoldLine("MILK", unit_cost=6)], Actor(clerk))
     clerk.groups.get().permissions.remove(Permission.objects.get(codename="view_cost"))
-    clerk = type(clerk).objects.get(pk=clerk.pk)
+    clerk = User.objects.get(pk=clerk.pk)
     scope = scope_of(clerk)
     assert (summary(scope).value, summary(scope).reorder_cost) == (None, None)
     assert not scope.edits().filter(field="unit_cost").exists()
@@ -149,3 +154,12 @@ def test_without_view_cost_no_cost_is_seen_set_or_undone(clerk):
         ledger.hold("expect", [HoldLine("BOLT", 1, unit_cost=1)], Actor(clerk))
     with pytest.raises(PermissionDenied, match="view_cost"):
         ledger.undo(repriced.change.pk, Actor(clerk))
+
+
+def test_the_upgrade_lets_everyone_who_saw_costs_go_on_seeing_them(outsider):
+    migration = import_module("inventory.migrations.0003_existing_users_view_cost")
+    member, direct = (User.objects.create_user(name) for name in ("member", "direct"))
+    member.groups.create(name="Buyers")
+    direct.user_permissions.add(Permission.objects.get(codename="view_item"))
+    migration.grant_view_cost(apps, SimpleNamespace(connection=connection))
+    assert [scope_of(user).sees_cost for user in (member, direct, outsider)] == [True, True, False]
