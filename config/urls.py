@@ -14,3 +14,8 @@ urlpatterns = [
     path("api/v1/", include("inventory.api.urls")),
     path("admin/", admin.site.urls),
 ]
+
+handler400 = "config.refusals.bad_request"
+handler403 = "config.refusals.permission_denied"
+handler404 = "config.refusals.page_not_found"
+handler500 = "config.refusals.server_error"

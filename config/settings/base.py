@@ -91,6 +91,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "config.middleware.ApiCapMiddleware",
+    "config.refusals.RefusalPageMiddleware",
     # Sync only, and so placed last: under ASGI all of the above then run in one hop to a thread,
     # not two hops each.
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -24,6 +24,9 @@ def _origins(value: str) -> list[str]:
     return [origin(each) for each in value.replace(",", " ").split()]
 
 
+_RATE_EXAMPLE = "like 600/min (or sec, hour, day), or off"
+REST_RATE_LIMIT = read("REST_RATE_LIMIT", "off", _rate, _RATE_EXAMPLE)
+
 MCP_ENDPOINT: dict[str, Any] = {
     "NAME": "inventory",
     "TITLE": "Inventory",
@@ -35,9 +38,7 @@ MCP_ENDPOINT: dict[str, Any] = {
     # What the middleware does for /mcp holds for the tools too: none of it depends on the user.
     "INNER_MIDDLEWARE": [],
     "SECRETS": [ESA_API_TOKEN, ESA_WEBHOOK_SECRET],
-    "RATE_LIMIT": read(
-        "MCP_RATE_LIMIT", "600/min", _rate, "like 600/min (or sec, hour, day), or off"
-    ),
+    "RATE_LIMIT": read("MCP_RATE_LIMIT", "600/min", _rate, _RATE_EXAMPLE),
     "RATE_LIMIT_STORE": REDIS_URL or DATA_DIR / "rate-counters.sqlite3",
     "MAX_WAITERS": 64,
     "BUSY_REASON": "inventory.spreadsheets.running.busy_reason",

@@ -1,12 +1,11 @@
 """The staff's pages, on Django's default admin site. Importing this registers them."""
 
 from django.contrib import admin
-from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 from inventory.admin import changes, holds, locations, movements  # noqa: F401
-from inventory.admin.base.deleting import UserAdmin
 from inventory.admin.items import model_admin  # noqa: F401
+from inventory.admin.users import user_admin  # noqa: F401
 
 __all__: list[str] = []
 
@@ -14,6 +13,3 @@ admin.site.site_header = admin.site.site_title = _("Inventory")
 admin.site.index_title = _("Today")
 admin.site.site_url = None
 admin.site.enable_nav_sidebar = False
-
-admin.site.unregister(User)
-admin.site.register(User, UserAdmin)

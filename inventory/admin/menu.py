@@ -18,3 +18,8 @@ def menu_links_for(user: Any) -> list[tuple[Any, str]]:
     if user.has_perms(PERMISSIONS):
         links.append((_("Reports"), reverse("admin:inventory_report", args=["reorder"])))
     return links
+
+
+def listed_apps(app_list: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The home page leaves out django-axes: it has no Japanese, and a person's page has Unlock."""
+    return [app for app in app_list if app["app_label"] != "axes"]

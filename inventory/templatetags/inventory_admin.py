@@ -4,6 +4,7 @@ from django import template
 
 from inventory.admin import changes, home, menu
 from inventory.admin.stock import actions
+from inventory.admin.users import roles
 from inventory.admin.widgets import display
 
 register = template.Library()
@@ -12,6 +13,8 @@ for _filter in (display.number, display.signed, display.flag, display.link, disp
     register.filter(_filter)
 
 register.filter(changes.describe)
+register.filter(menu.listed_apps)
+register.filter(roles.role_of)
 register.simple_tag(menu.menu_links_for)
 register.simple_tag(actions.stock_actions_for)
 register.inclusion_tag("admin/inventory/home.html", takes_context=True)(home.home)

@@ -138,15 +138,19 @@ def count_call(user: Any) -> None:
     """Raises RateLimited if this call is one too many."""
     if (rate := options().rate) is None:
         return
-    limit, period = rate
+    if (seconds := seconds_until_allowed("mcp", user, *rate)) is not None:
+        raise RateLimited(seconds)
+
+
+def seconds_until_allowed(name: str, user: Any, limit: int, period: int) -> float | None:
+    """Count one call against the limit of this name. Returns None if the call is within it."""
     counter = _counter(str(options().RATE_LIMIT_STORE or ""), os.getpid())
     if time.monotonic() < counter.paused_until:
-        return
+        return None
     try:
-        calls, seconds_left = counter.hit(f"mcp-rate:{period}:{user.pk}", period)
+        calls, seconds_left = counter.hit(f"{name}-rate:{period}:{user.pk}", period)
     except Exception as error:
         counter.paused_until = time.monotonic() + _PAUSE_SECONDS
         logger.warning("The rate counter is out of reach, so calls go uncounted: %s", error)
-        return
-    if calls > limit:
-        raise RateLimited(seconds_left)
+        return None
+    return seconds_left if calls > limit else None

@@ -28,11 +28,14 @@ admin.site.unregister(
     ]
 )
 apps.get_app_config("oauth2_provider").verbose_name = _("Apps and tokens")
+for _model, _name, _plural in [
+    (toolkit.get_application_model(), _("application"), _("applications")),
+    (toolkit.get_access_token_model(), _("access token"), _("access tokens")),
+]:
+    _model._meta.verbose_name, _model._meta.verbose_name_plural = _name, _plural
 
 # The toolkit marks these labels for translation, but comes with no catalogue.
 _TOOLKIT_LABELS = [
-    gettext_noop("application"),
-    gettext_noop("access token"),
     gettext_noop("client ID"),
     gettext_noop("client type"),
     gettext_noop("Confidential"),
@@ -123,13 +126,15 @@ class TokenAdmin(admin.ModelAdmin):
         for token in queryset:
             revoke_access_token(token)
 
-    def response_action(self, request: HttpRequest, queryset: Any) -> Any:
+    def response_action(
+        self, request: HttpRequest, queryset: Any, *args: Any, **kwargs: Any
+    ) -> Any:
         selected = set(request.POST.getlist(ACTION_CHECKBOX_NAME))
         if selected - {str(pk) for pk in queryset.values_list("pk", flat=True)}:
             message = _("The list was out of date, so nothing was revoked. Select again.")
             self.message_user(request, message, messages.ERROR)
             return None
-        return super().response_action(request, queryset)
+        return super().response_action(request, queryset, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -1,5 +1,7 @@
 """The apps and personal tokens that can act for a user: list them, narrow them and end them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -21,7 +23,7 @@ from mcp_endpoint.oauth.provider.scopes import (
 )
 from mcp_endpoint.oauth.tokens import PERSONAL_GRANT
 
-__all__ = ["Connection", "disconnect", "disconnect_all", "list_connections"]
+__all__ = ["Connection", "count_connections", "disconnect", "disconnect_all", "list_connections"]
 
 
 @dataclass
@@ -38,15 +40,15 @@ class Connection:
     last_used: datetime | None
 
 
-def live_tokens(user: Any) -> QuerySet[Any]:
-    """The user's access tokens that have not expired or can be refreshed, newest first."""
+def _live_tokens(*users: Any) -> QuerySet[Any]:
+    """These users' access tokens that have not expired or can be refreshed, newest first."""
     now = timezone.now()
     renewable = Q(refresh_token__isnull=False, refresh_token__revoked__isnull=True)
     if lifetime := toolkit.refresh_token_expire_timedelta():
         renewable &= Q(expires__gt=now - lifetime)
     return (
         toolkit.get_access_token_model()
-        .objects.filter(Q(expires__gt=now) | renewable, user=user, application__isnull=False)
+        .objects.filter(Q(expires__gt=now) | renewable, user__in=users, application__isnull=False)
         .select_related("application")
         .order_by("-created")
     )
@@ -59,7 +61,7 @@ def tokens_connected_since(user: Any, client_id: str, since: datetime) -> QueryS
         .objects.filter(user=user, application__client_id=client_id, created__lte=since)
         .values("token_family")
     )
-    return live_tokens(user).filter(
+    return _live_tokens(user).filter(
         Q(created__lte=since) | Q(refresh_token__token_family__in=families),
         application__client_id=client_id,
     )
@@ -67,9 +69,15 @@ def tokens_connected_since(user: Any, client_id: str, since: datetime) -> QueryS
 
 def list_connections(user: Any) -> list[Connection]:
     tokens_by_client: dict[Any, list[Any]] = {}
-    for token in live_tokens(user):
+    for token in _live_tokens(user):
         tokens_by_client.setdefault(token.application, []).append(token)
     return [_connection(user, client, tokens) for client, tokens in tokens_by_client.items()]
+
+
+def count_connections(users: Iterable[Any]) -> Counter[Any]:
+    """How many connections each user has, by the user's primary key, in one query."""
+    pairs = _live_tokens(*users).order_by().values_list("user", "application").distinct()
+    return Counter(user for user, _ in pairs)
 
 
 def _connection(user: Any, client: Any, tokens: list[Any]) -> Connection:

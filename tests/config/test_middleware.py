@@ -2,6 +2,7 @@ import json
 import logging
 
 import pytest
+from django.contrib import admin
 from django.db import OperationalError
 from django.http import JsonResponse
 from django.urls import path
@@ -27,6 +28,7 @@ urlpatterns = [
     path("mcp", echo),
     path("api/echo", echo),
     path("fail/<kind>", fail),
+    path("admin/", admin.site.urls),
 ]
 
 

@@ -4,10 +4,8 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.db.models import PROTECT, ForeignObjectRel
 from django.http import HttpRequest
-from django.utils.translation import gettext_lazy as _
 
 
 class ProtectHistoryMixin(admin.ModelAdmin):
@@ -30,7 +28,3 @@ class ProtectHistoryMixin(admin.ModelAdmin):
                 name = getattr(row, relation.field.name)
                 return [], {}, set(), [self.protected_message % {"name": name}]
         return super().get_deleted_objects(objs, request)
-
-
-class UserAdmin(ProtectHistoryMixin, DjangoUserAdmin):
-    protected_message = _("The history of what %(name)s did. Turn off “Active” instead.")

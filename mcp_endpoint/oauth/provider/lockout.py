@@ -29,7 +29,11 @@ class SignInPageHandler(AxesDatabaseHandler):
 
 
 def attempted_username(request: Any, credentials: dict[str, Any] | None = None) -> str:
-    """The user name, normalized so that spaces or full-width letters count as the same user."""
     source = credentials or request.POST
     name = source.get("username") or source.get(get_user_model().USERNAME_FIELD) or ""
-    return unicodedata.normalize("NFKC", str(name).replace("\0", "")).strip().lower()
+    return normalize_username(str(name))
+
+
+def normalize_username(name: str) -> str:
+    """So that spaces, capitals or full-width letters count as the same user."""
+    return unicodedata.normalize("NFKC", name.replace("\0", "")).strip().lower()
