@@ -56,3 +56,14 @@ def browser():
 def page(browser):
     with browser.new_context(locale="en-US") as context:
         yield context.new_page()
+
+
+@pytest.fixture
+def look(tmp_path):
+    """Checks that a page is no wider than its window, and saves a screenshot of it."""
+
+    def take(page, name):
+        page.screenshot(path=tmp_path / f"{name}.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+    return take
