@@ -17,8 +17,7 @@ from inventory.access import Scope, outdated_items
 from inventory.models import ExactSum, Item
 from inventory.models.quantity import from_scaled
 from inventory.summary.measures import PLACES, suggested_quantity
-
-LARGEST_LOCATIONS = 5
+from inventory.summary.triggers import LARGEST_LOCATIONS
 
 
 @dataclass(frozen=True)
@@ -146,12 +145,9 @@ def _largest_locations(scope: Scope) -> list[dict[str, Any]]:
     else:
         with connection.cursor() as cursor:
             cursor.execute(
-                """SELECT code, name, units FROM (
-                    SELECT CAST(subject AS bigint) AS location_id, sum(amount) AS units
-                    FROM inventory_total_now
-                    WHERE measure = 'location' GROUP BY subject ORDER BY 2 DESC, 1 LIMIT %s
-                ) AS largest JOIN inventory_location ON id = location_id
-                WHERE units > 0 ORDER BY units DESC, id""",
+                """SELECT code, name, amount FROM inventory_total_largest
+                JOIN inventory_location ON id = CAST(subject AS bigint)
+                WHERE amount > 0 ORDER BY amount DESC, id LIMIT %s""",
                 [LARGEST_LOCATIONS],
             )
             rows = [(code, name, from_scaled(int(units))) for code, name, units in cursor]

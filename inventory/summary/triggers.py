@@ -16,6 +16,10 @@ _KEY = "measure, subject, exponent"
 _COLUMNS = "measure, subject, exponent, amount"
 _ADD = f"ON CONFLICT ({_KEY}) DO UPDATE SET amount = inventory_total.amount + excluded.amount"
 _ROWS = {"insert": {"new": ""}, "update": {"new": "", "old": "-"}, "delete": {"old": "-"}}
+LARGEST_LOCATIONS = 5
+# Reads the first rows of an index, however many locations there are.
+_LARGEST = """SELECT subject, amount FROM inventory_total WHERE measure = 'location'
+    ORDER BY amount DESC, CAST(subject AS bigint) LIMIT {most}"""
 _FOLD_EVERY = 500  # Changes, so that reading stays quick with no worker running.
 
 
@@ -30,11 +34,14 @@ def install_totals(using: str, **kwargs: Any) -> None:
         for term in terms
     ]
     tables = [
+        "DROP VIEW IF EXISTS inventory_total_largest",
         "DROP VIEW IF EXISTS inventory_total_now",
         "DROP TABLE IF EXISTS inventory_total",
         f"""CREATE TABLE inventory_total (
             measure text, subject text, exponent integer, amount numeric,
             PRIMARY KEY ({_KEY}))""",
+        """CREATE INDEX inventory_total_location ON inventory_total
+            (amount DESC, CAST(subject AS bigint)) WHERE measure = 'location'""",
     ]
     install(connections[using], "totals", [*tables, *triggers, *fill])
 
@@ -47,7 +54,10 @@ def fold() -> None:
 
 
 def _sqlite() -> list[str]:
-    statements = [f"CREATE VIEW inventory_total_now AS SELECT {_COLUMNS} FROM inventory_total"]
+    statements = [
+        f"CREATE VIEW inventory_total_now AS SELECT {_COLUMNS} FROM inventory_total",
+        f"CREATE VIEW inventory_total_largest AS {_LARGEST.format(most=LARGEST_LOCATIONS)}",
+    ]
     for table, terms in TERMS.items():
         for event, rows in _ROWS.items():
             changes = " UNION ALL ".join(
@@ -66,11 +76,19 @@ def _sqlite() -> list[str]:
 def _postgresql() -> list[str]:
     # As the owner, so that a role that may move stock needs no right to write the totals.
     plpgsql = "LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off"
+    # Any location with unfolded changes may have risen into the largest, or fallen out of them.
+    unfolded = "FROM inventory_total_change WHERE measure = 'location'"
+    folded = _LARGEST.format(most=f"{LARGEST_LOCATIONS} + (SELECT count(*) {unfolded})")
     statements = [
         "DROP TABLE IF EXISTS inventory_total_change CASCADE",
         "CREATE TABLE inventory_total_change (LIKE inventory_total, id bigserial)",
         f"""CREATE VIEW inventory_total_now AS SELECT {_COLUMNS} FROM inventory_total
             UNION ALL SELECT {_COLUMNS} FROM inventory_total_change""",
+        f"""CREATE VIEW inventory_total_largest AS
+            SELECT subject, sum(amount) AS amount FROM inventory_total_now
+            WHERE measure = 'location' AND subject = ANY (ARRAY(
+                SELECT subject FROM ({folded}) AS folded UNION SELECT subject {unfolded}))
+            GROUP BY subject""",
         f"""CREATE OR REPLACE FUNCTION inventory_total_fold() RETURNS void {plpgsql} AS $$ BEGIN
             IF pg_try_advisory_xact_lock('inventory_total'::regclass::bigint) THEN
                 WITH moved AS (DELETE FROM inventory_total_change RETURNING *)

@@ -17,9 +17,10 @@ PRIVILEGES = {
         "auth_group_permissions",
         "auth_permission",
         "inventory_usersite",
-        # Triggers keep these two, with their owner's rights.
+        # Triggers keep these three, with their owner's rights.
         "inventory_search",
         "inventory_total_now",
+        "inventory_total_largest",
         # Workers fetch these.
         "esa_post",
         "esa_search",

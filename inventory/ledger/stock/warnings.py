@@ -23,7 +23,7 @@ _UNUSUAL, _UNUSUAL_WITH_FEW = 10, 100
 _RECENT_RECEIPTS = """
     SELECT item_id, quantity, location_id, path FROM (
         SELECT item_id, quantity, location_id, action, change_id FROM inventory_movement
-        WHERE item_id = %s ORDER BY at DESC, id DESC LIMIT 200
+        WHERE item_id = %s ORDER BY at DESC, id DESC LIMIT 100
     ) AS recent JOIN inventory_location AS place ON place.id = location_id
     WHERE action = 'receive'
         AND NOT EXISTS (SELECT 1 FROM inventory_change WHERE undoes_id = change_id)"""

@@ -46,6 +46,17 @@ def test_a_write_shows_at_once_with_no_worker():
     assert started <= result.as_of <= timezone.now()
 
 
+def test_the_largest_locations_follow_changes_that_are_not_yet_folded():
+    Item.objects.create(sku="A", name="a")
+    for number in range(1, 10):
+        receive("A", number, f"L{number}")
+    warm_summary()
+    emptied = [ledger.Line("count", "A", 0, f"L{number}") for number in (9, 8, 7)]
+    ledger.apply([*emptied, ledger.Line("receive", "A", 20, "L1")], ledger.Actor(None))
+    largest = [row["location"] for row in summary().largest_locations]
+    assert largest == ["L1", "L6", "L5", "L4", "L3"]
+
+
 def test_reading_adds_up_no_table_that_grows_with_the_stock():
     with CaptureQueriesContext(connection) as captured:
         summary()
