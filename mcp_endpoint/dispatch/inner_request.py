@@ -113,24 +113,3 @@ def _placeholder_credentials(caller: Caller) -> dict[str, Any]:
 def _has_project_credentials(authenticator: type) -> bool:
     """Middleware may check the project's own token or session. It would refuse a /mcp token."""
     return not any(base.__module__.startswith("mcp_endpoint.") for base in authenticator.__mro__)
-
-
-@cache
-def preauthenticated(authenticator: type) -> type:
-    """An authenticator that hands the view the caller, who is already authenticated.
-
-    It subclasses the real authenticator, because the OAuth toolkit's permissions check the class.
-    """
-
-    class Preauthenticated(authenticator):
-        def __init__(self) -> None:
-            pass
-
-        def authenticate(self, request: Any) -> tuple[Any, Any]:
-            caller = request.mcp_call.caller
-            return caller.user, caller.token
-
-        def authenticate_header(self, request: Any) -> None:
-            return None
-
-    return Preauthenticated

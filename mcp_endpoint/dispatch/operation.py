@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial, wraps
 from typing import Any
 
@@ -21,9 +22,10 @@ from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError, from_response, logger
 from mcp_endpoint.dispatch import middleware, throttles
 from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.dispatch.authentication import preauthenticated
 from mcp_endpoint.dispatch.bodies import as_text, describe_files, encode_body, has_files
 from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
-from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF, preauthenticated
+from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF
 from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
@@ -74,7 +76,9 @@ class Operation:
     @cached_property
     def signature(self) -> Signature:
         if self._route:  # It was discovered, so nobody can be asked to describe it.
-            return with_undescribed_body(self.route, self.method, self._fixed_variables)
+            signature = with_undescribed_body(self.route, self.method, self._fixed_variables)
+            # Serializers often misdescribe their output, and clients reject a result that differs.
+            return replace(signature, output=None)
         return inspect_view(self.route, self.method, self._arguments, self._fixed_variables)
 
     @cached_property

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 from typing import Any, get_type_hints
 
+from django.core.exceptions import FieldDoesNotExist
 from drf_spectacular.drainage import get_override
 from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from drf_spectacular.openapi import AutoSchema
@@ -16,6 +17,8 @@ from mcp_endpoint.schema.source import source_of
 
 #: Marks a field whose schema describes its input only. Its output may be of any type.
 UNKNOWN_OUTPUT = "x-unknown-output"
+#: Marks a field that may give null, though it does not say `allow_null`.
+NULLABLE_OUTPUT = "x-nullable-output"
 #: Marks a file field. It takes an upload, and gives a URL.
 UPLOAD = "x-upload"
 
@@ -154,6 +157,8 @@ class Inspector(AutoSchema):
             return None
         if _takes_upload(field):
             schema = {**schema, UPLOAD: True}
+        if _may_be_null(field):
+            schema = {**schema, NULLABLE_OUTPUT: True}
         if not self._is_described and _has_unknown_output(field):
             schema = {**schema, UNKNOWN_OUTPUT: True}
         return schema
@@ -167,6 +172,18 @@ def _takes_upload(field: Any) -> bool:
     """A file field that parses its input by itself is left alone: it may take base64 text."""
     standard = (serializers.FileField.to_internal_value, serializers.ImageField.to_internal_value)
     return type(field).to_internal_value in standard
+
+
+def _may_be_null(field: Any) -> bool:
+    """DRF gives null whenever the model's attribute is None, whatever the field declares."""
+    model = _model_of(field.parent)
+    if not model or field.source == "*" or not field.source_attrs:
+        return False
+    try:
+        source = model._meta.get_field(field.source)
+    except FieldDoesNotExist:
+        return True  # A property, or a path through relations.
+    return source.null and not (source.one_to_many or source.many_to_many)
 
 
 def _has_unknown_output(field: Any) -> bool:

@@ -17,7 +17,7 @@ from rest_framework.settings import api_settings
 from rest_framework.utils.mediatypes import media_type_matches
 
 from mcp_endpoint.core.credentials import is_secret_name
-from mcp_endpoint.schema.inspector import UNKNOWN_OUTPUT, UPLOAD, Inspector
+from mcp_endpoint.schema.inspector import NULLABLE_OUTPUT, UNKNOWN_OUTPUT, UPLOAD, Inspector
 from mcp_endpoint.schema.json_schema import (
     ANY_TYPE,
     FILE,
@@ -197,6 +197,8 @@ def _tidy(schema: Any, direction: Direction, uploads: bool) -> Any:
         return FILE | kept | {"readOnly": schema.get("readOnly") or not uploads}
     adapted = {key: _tidy(value, direction, uploads) for key, value in schema.items()}
     if direction == "output":
+        if schema.get(NULLABLE_OUTPUT):
+            adapted["nullable"] = True
         # A number that is redacted becomes text, and clients check results against the schema.
         for name, each in adapted.items():
             is_number = isinstance(each, dict) and each.get("type") in ("integer", "number")

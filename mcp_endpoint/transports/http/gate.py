@@ -5,16 +5,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 from rest_framework.exceptions import APIException, AuthenticationFailed, NotAuthenticated
-from rest_framework.parsers import BaseParser
-from rest_framework.request import Request
 
 from mcp_endpoint.core.call import Caller
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import failure
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.dispatch.authentication import request_to_authenticate
 from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
 
 
@@ -87,18 +86,9 @@ def read_body(request: HttpRequest) -> bytes:
     return body
 
 
-class _SkipBody(BaseParser):
-    """The OAuth toolkit's authenticator looks for a token in the body, which needs a parser."""
-
-    media_type = "*/*"
-
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
-        return QueryDict()
-
-
 def authenticate(request: HttpRequest) -> Caller:
     authenticators = [each() for each in options().authenticators]
-    wrapped = Request(request, parsers=[_SkipBody()], authenticators=authenticators)
+    wrapped = request_to_authenticate(request, authenticators)
     try:
         user = wrapped.user
         if wrapped.successful_authenticator and user and user.is_active:

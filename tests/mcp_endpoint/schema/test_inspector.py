@@ -5,7 +5,7 @@ from django.core import checks
 from drf_spectacular.settings import patched_settings
 from rest_framework import serializers
 from rest_framework.decorators import action, api_view, permission_classes
-from rest_framework.parsers import FormParser
+from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import BrowsableAPIRenderer, JSONRenderer
 from rest_framework.response import Response
@@ -115,12 +115,30 @@ def test_clients_accept_values_whose_type_cannot_be_known(endpoint, owner, seria
     assert host.tools()["create_note"].input_schema["properties"]["title"]["type"] == "string"
 
 
-def test_uploads_and_labels_that_say_nothing_are_left_out(endpoint, host):
+def test_clients_accept_null_from_a_field_that_does_not_declare_it(endpoint, owner):
+    class Kind(serializers.Serializer):
+        model = serializers.CharField()
+
+    class WithNulls(serializers.ModelSerializer):
+        content_type = Kind(read_only=True)
+        last_login = serializers.DateTimeField(source="user.last_login", read_only=True)
+
+        class Meta:
+            model = Note
+            fields = ["content_type", "last_login"]
+
+    view = type("View", (NoteViewSet,), {"serializer_class": WithNulls})
+    endpoint.tool("get_note", view, action="retrieve", scope=READ)
+    found = SDKClient(owner).call("get_note", id=write_note(owner, "Milk").pk)
+    assert found.data == {"content_type": None, "last_login": None}
+
+
+def test_labels_that_say_nothing_and_uploads_to_a_json_view_are_left_out(endpoint, host):
     class Form(serializers.Serializer):
         scan = serializers.FileField(required=False)
         size = serializers.ChoiceField([("very_big", "Very big"), ("s", "Small")], help_text="Box.")
 
-    view = type("View", (NoteViewSet,), {"serializer_class": Form})
+    view = type("View", (NoteViewSet,), {"serializer_class": Form, "parser_classes": [JSONParser]})
     with patched_settings({"ENUM_GENERATE_CHOICE_DESCRIPTION": True}):
         arguments = schema_of(endpoint, host, view, "create")["properties"]
     assert list(arguments) == ["size", "confirmation"]

@@ -1,6 +1,7 @@
 import pytest
-from clubs.models import LogLine, Note, Pin
+from clubs.models import LogLine, Note, Pin, current
 from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_out
 from django.utils import timezone
 
 from mcp_endpoint.testing import MCPClient, MCPRefusal
@@ -78,9 +79,18 @@ def test_middleware_that_insists_on_its_own_token_refuses_oauth(host, add_middle
     assert host.call("list_notes").text == "No token."
 
 
-def test_remote_user_middleware_does_not_sign_the_caller_out(host, settings):
-    from django.contrib.auth.signals import user_logged_out
+def test_an_authenticator_that_picks_the_club_does_so_for_the_view(ann, ben, options, settings):
+    settings.MIDDLEWARE = [each for each in settings.MIDDLEWARE if not each.startswith("clubs.")]
+    options(AUTHENTICATION_CLASSES=["clubs.authentication.ClubTokenAuthentication"])
+    host = MCPClient(ben, headers=ben.headers)
+    try:
+        host.apply("create_note", title="Regatta")
+        assert titles(host) == ["Rowing minutes", "Regatta"]
+    finally:
+        del current.club
 
+
+def test_remote_user_middleware_does_not_sign_the_caller_out(host, settings):
     settings.MIDDLEWARE = [
         *settings.MIDDLEWARE,
         "django.contrib.auth.middleware.RemoteUserMiddleware",

@@ -8,6 +8,7 @@ endpoint.tool("try_note", views.NoteViewSet, action="create", preview="rollback"
 endpoint.tool("try_pin", views.PinViewSet, action="create", preview="rollback")
 endpoint.tool("preferences", views.PreferenceView)
 endpoint.tool("keep_preferences", views.PreferenceView, keep_writes=True)
+endpoint.tool("yearbook", views.YearbookView)
 endpoint.tool("echo", views.EchoView)
 endpoint.tool("check_album", views.AlbumView)
 endpoint.tool("measure", views.RawUploadView)

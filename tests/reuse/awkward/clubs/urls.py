@@ -14,6 +14,7 @@ router.register("members", views.MemberViewSet, basename="member")
 urlpatterns = [
     *router.urls,
     path("preferences/", views.PreferenceView.as_view()),
+    path("yearbook/", views.YearbookView.as_view()),
     path("echo/", views.EchoView.as_view()),
     path("albums/", views.AlbumView.as_view()),
     path("measure/", views.RawUploadView.as_view()),

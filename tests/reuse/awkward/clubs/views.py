@@ -21,6 +21,7 @@ from rest_framework.views import APIView
 from clubs import serializers
 from clubs.middleware import greeting
 from clubs.models import LogLine, Member, Note, Pin, Preference, current
+from mcp_endpoint.jobs import Pending, job
 
 
 def _sorted(notes, parameters):
@@ -124,6 +125,21 @@ class PreferenceView(APIView):
         with suppress(DatabaseError):
             return Response({"theme": Preference.objects.get_or_create(user=request.user)[0].theme})
         return Response({"theme": None})
+
+
+@job("Binding the yearbook")
+def bind(edition):
+    return f"Yearbook {edition}"
+
+
+class YearbookView(APIView):
+    """The notes, once the yearbook has been bound."""
+
+    def get(self, request):
+        work = bind.using(1)
+        if work.result() is None:
+            return Pending(work)
+        return Response({work.result(): [note.title for note in Note.objects.all()]})
 
 
 class EchoView(APIView):

@@ -76,6 +76,8 @@ else:
         "OPTIONS": {"init_command": "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF"},
         "TEST": {"NAME": DATA_DIR / "test.sqlite3"},
     }
+# A process that a test starts is told where that test's database is.
+_database["NAME"] = os.environ.get("AWKWARD_DATABASE", _database["NAME"])
 DATABASES = {"default": {**_database, "ATOMIC_REQUESTS": True}}
 
 CACHES = {
