@@ -42,7 +42,7 @@ need_environment() {
 
 need_python() {
     need_environment pinned python3 --constraints constraints.txt \
-        --group dev --group checks --group e2e
+        --extra telemetry --group dev --group checks --group e2e
 }
 
 # need_conda FOLDER PACKAGE

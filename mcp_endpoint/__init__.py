@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mcp_endpoint.calls.idempotency import IdempotentMixin
+    from mcp_endpoint.calls.metrics import observe_queues
+    from mcp_endpoint.calls.subscriptions.updates import resource_changed
     from mcp_endpoint.core.call import Call, current_call
     from mcp_endpoint.core.scopes import scope_allows
     from mcp_endpoint.core.storage import storage_is_full
@@ -31,6 +33,8 @@ __all__ = [
     "current_call",
     "endpoint",
     "in_flight",
+    "observe_queues",
+    "resource_changed",
     "scope_allows",
     "storage_is_full",
 ]
@@ -47,6 +51,8 @@ _MODULES = {
     "current_call": "core.call",
     "endpoint": "registry.endpoint",
     "in_flight": "limits.in_flight",
+    "observe_queues": "calls.metrics",
+    "resource_changed": "calls.subscriptions.updates",
     "scope_allows": "core.scopes",
     "storage_is_full": "core.storage",
 }

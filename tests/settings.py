@@ -6,6 +6,7 @@ os.environ["INVENTORY_DATA_DIR"] = _data_dir.name
 os.environ["SECRET_KEY"] = "only-for-tests-" + "0123456789abcdef" * 3
 os.environ["PUBLIC_URL"] = "http://localhost"
 os.environ.pop("INVENTORY_DEMO", None)
+os.environ["OTEL_SDK_DISABLED"] = "true"
 # Runs that share a Redis keep apart.
 os.environ["REDIS_PREFIX"] = _data_dir.name
 # No token and a loopback address: a test reaches esa only through the stand-in that it starts.

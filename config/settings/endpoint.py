@@ -42,5 +42,6 @@ MCP_ENDPOINT: dict[str, Any] = {
     "RATE_LIMIT_STORE": REDIS_URL or DATA_DIR / "rate-counters.sqlite3",
     "MAX_WAITERS": 64,
     "BUSY_REASON": "inventory.spreadsheets.running.busy_reason",
+    "MAX_LISTENERS": 128,
     "JOB_LEASE_SECONDS": read("MCP_JOB_LEASE_SECONDS", "9", _seconds, "seconds, 1 or more"),
 }

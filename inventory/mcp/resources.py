@@ -1,13 +1,17 @@
 """What a host can attach to a conversation, and the table that shows results."""
 
 from pathlib import Path
+from typing import Any
+
+from django.dispatch import receiver
 
 from inventory.api.common.views import READ
 from inventory.api.items.views import ItemViewSet
 from inventory.api.locations import LocationViewSet
 from inventory.api.summary import SummaryView
+from inventory.ledger import stock_changed
 from inventory.mcp import completions
-from mcp_endpoint import endpoint
+from mcp_endpoint import endpoint, resource_changed
 
 STOCK_TABLE = "ui://inventory/stock-table"
 
@@ -43,3 +47,10 @@ endpoint.app(
     name="stock_table",
     description="A sortable table with stock-level bars.",
 )
+
+
+@receiver(stock_changed)
+def tell_listeners(**kwargs: Any) -> None:
+    resource_changed(
+        "inventory://summary", "inventory://items/{sku}", "inventory://locations/{code}"
+    )

@@ -14,6 +14,7 @@ from mcp_endpoint.models import (
     IdempotencyKey,
     Job,
     MeasuredWrite,
+    ResourceUpdate,
     Task,
 )
 
@@ -31,6 +32,7 @@ def prune() -> int:
         IdempotencyKey.objects.filter(expires_at__lt=now),
         ApprovalRequest.objects.filter(expires_at__lt=now - _REQUESTS_KEPT - replay),
         MeasuredWrite.objects.filter(at__lt=now - DAY),
+        ResourceUpdate.objects.filter(at__lt=now - timedelta(hours=1)),
         Task.objects.filter(created_at__lt=now - TASK_LIFETIME),
         Job.objects.filter(finished_at__lt=now - JOB_LIFETIME),
     ]

@@ -46,6 +46,7 @@ class Options:
     MAX_FILE_BYTES: int = 700_000
     RESULT_BUDGET_BYTES: int = 24_000
 
+    MAX_LISTENERS: int = 0
     MAX_WAITERS: int = 8
     MAX_WAIT_SECONDS: float = 20
     JOB_RUNNER: str | None = None

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from mcp.server.context import ServerRequestContext
 from mcp_types import ClientCapabilities
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from opentelemetry import context as tracing
 
-from mcp_endpoint.core.call import Call, Ending
+from mcp_endpoint.core.call import Call, Caller, Ending
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.dispatch.throttles import record_counts
 from mcp_endpoint.limits.in_flight import ConcurrencySlot
@@ -23,11 +24,17 @@ Context = ServerRequestContext[Any, Any]
 class CallContext:
     call: Call
     slot: ConcurrencySlot
+    #: Checks the caller's credentials again, for a call that lasts. Raises CallError.
+    authenticate: Callable[[], Caller]
 
     async def run(self, work: Callable[..., T], *args: Any) -> T:
         """Run Django code on the request's thread. Whatever goes wrong is raised as a CallError."""
 
+        # Only the trace is carried out of the loop. Other context variables hold connections.
+        trace = tracing.get_current()
+
         def attempt() -> T:
+            attached = tracing.attach(trace)
             try:
                 self.slot.take()
                 return work(*args)
@@ -35,6 +42,7 @@ class CallContext:
                 raise from_exception(exception) from None
             finally:
                 record_counts(self.call)
+                tracing.detach(attached)
 
         return await outside_loop(attempt)
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import Options, options
-from mcp_endpoint.protocol import handlers, task_methods
+from mcp_endpoint.protocol import handlers, subscriptions, task_methods
 from mcp_endpoint.protocol.context import Context, call_context
 from mcp_endpoint.registry.access import is_offered
 from mcp_endpoint.registry.api_tools import offered_tools
@@ -43,7 +43,7 @@ def build_server(chosen: Options) -> Server[Any]:
         own = [each for each in registry.resources.values() if each.is_template == templates]
         return own if templates else [*own, *registry.apps.values()]
 
-    server: Server[Any] = Server(
+    server: Server[Any] = subscriptions.ListeningServer(
         chosen.NAME,
         title=chosen.TITLE,
         version=chosen.VERSION,
@@ -67,6 +67,7 @@ def build_server(chosen: Options) -> Server[Any]:
         on_read_resource=handlers.read_resource,
         on_get_prompt=handlers.get_prompt,
         on_completion=handlers.complete_argument,
+        on_subscriptions_listen=subscriptions.listen if chosen.MAX_LISTENERS else None,
     )
     if registry.apps:
         server.extensions[APPS_EXTENSION] = {}

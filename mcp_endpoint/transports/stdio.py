@@ -14,6 +14,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_REQUEST
 
 from mcp_endpoint.audit import entries
+from mcp_endpoint.calls import metrics
 from mcp_endpoint.calls.local import local_caller, local_request
 from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint.core.errors import CallError, from_exception
@@ -65,26 +66,29 @@ class StdioServer:
             call.host_name = client.client_info.name
         try:
             await outside_loop(lambda: self._admit(call))
-            return await call_next(
-                replace(ctx, lifespan_context=CallContext(call, _UnlimitedSlot()))
-            )
+            context = CallContext(call, _UnlimitedSlot(), self._authenticate)
+            return await call_next(replace(ctx, lifespan_context=context))
         finally:
+            metrics.measure(call)
             # Not awaited: a cancelled call must be recorded too.
             schedule_sync(lambda: entries.record(call))
 
     def _admit(self, call: Call) -> None:
         try:
             close_old_connections()
-            # Read again for each call, so that a deactivation or a lost permission counts at once.
-            user = get_user_model()._default_manager.filter(pk=self._user.pk).first()
-            if user is None or not user.is_active:
-                raise CallError("This user has been deactivated or deleted.", Outcome.REFUSED)
-            call.caller = self._caller(user)
+            call.caller = self._authenticate()
             if call.method in AUDITED_METHODS:
-                count_call(user)
+                count_call(call.caller.user)
         except Exception as exception:
             call.finish(error := from_exception(exception))
             raise MCPError(code=INVALID_REQUEST, message=error.message) from None
+
+    def _authenticate(self) -> Caller:
+        """Reads the user again, so that a deactivation or a lost permission counts at once."""
+        user = get_user_model()._default_manager.filter(pk=self._user.pk).first()
+        if user is None or not user.is_active:
+            raise CallError("This user has been deactivated or deleted.", Outcome.REFUSED)
+        return self._caller(user)
 
     def _caller(self, user: Any) -> Caller:
         return local_caller(user, self._scopes, local_request(), "stdio")

@@ -43,6 +43,7 @@ PRIVILEGES = {
         "inventory_redating",
         "mcp_endpoint_approvalrequest",
         "mcp_endpoint_measuredwrite",
+        "mcp_endpoint_resourceupdate",
     ],
     # Undoing the creation of a location deletes it.
     "SELECT, INSERT, UPDATE, DELETE": ["inventory_location"],

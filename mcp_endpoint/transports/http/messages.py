@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from mcp_endpoint.audit import entries
+from mcp_endpoint.calls import metrics
 from mcp_endpoint.core.call import AUDITED_METHODS, Call, Caller
 from mcp_endpoint.core.errors import CallError, from_exception
 from mcp_endpoint.core.settings import options
@@ -24,6 +25,7 @@ from mcp_endpoint.transports.http.gate import Rejected, error_response
 from mcp_endpoint.transports.http.streaming import streaming_response
 
 _REVISION_WITH_BATCHES = "2025-03-26"
+_LISTEN = "subscriptions/listen"
 
 
 def respond(request: HttpRequest) -> HttpResponseBase:
@@ -89,9 +91,12 @@ def _serve_message(
     params = _object(fields.get("params"))
     call = Call(caller, str(fields.get("method")), params)
     cleanup.callback(entries.record, call)
+    cleanup.callback(metrics.measure, call)
     try:
         count_call(caller.user)
         gate.check_message(message, body)
+        if call.method == _LISTEN and not may_stream:
+            raise Rejected("A subscription cannot be part of a batch. Send it alone.", 400)
         if declaration := declaration_for(call):
             require_scope(call, declaration)
             if isinstance(declaration, Tool) and declaration.operation.writes:
@@ -100,15 +105,9 @@ def _serve_message(
         call.finish(error)
         return error_response(error, fields.get("id"), _scope_challenge(caller, error))
 
-    stream = (
-        may_stream
-        and call.method in AUDITED_METHODS
-        and "progressToken" in _object(params.get("_meta"))
-        and "text/event-stream" in request.META.get("HTTP_ACCEPT", "")
-    )
-    exchange = Exchange(
-        get_server(), request, body, state={"call_context": CallContext(call, slot)}, stream=stream
-    )
+    stream = may_stream and (call.method == _LISTEN or _wants_progress(call))
+    context = CallContext(call, slot, lambda: gate.authenticate(request))
+    exchange = Exchange(get_server(), request, body, state={"call_context": context}, stream=stream)
     cleanup.callback(exchange.close)
     content = exchange.advance()
     if stream and not call.is_finished and exchange.status == 200 and not exchange.finished:
@@ -119,6 +118,14 @@ def _serve_message(
     if exchange.status >= 400:
         content = gate.without_null_id(content)
     return HttpResponse(content, status=exchange.status, headers=exchange.headers)
+
+
+def _wants_progress(call: Call) -> bool:
+    return (
+        call.method in AUDITED_METHODS
+        and "progressToken" in _object(call.params.get("_meta"))
+        and "text/event-stream" in call.caller.request.META.get("HTTP_ACCEPT", "")
+    )
 
 
 def _scope_challenge(caller: Caller, error: CallError) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces and metrics. Imported only when the OTEL_* variables turn them on."""

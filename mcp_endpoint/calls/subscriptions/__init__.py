@@ -1,0 +1,1 @@
+"""Telling hosts that a resource has changed, in whichever process it was changed."""
