@@ -28,6 +28,12 @@ _MANAGER = _CLERK | {
     "inventory.import_inventory",
     "inventory.undo_any_change",
     "mcp_endpoint.view_auditentry",
+    "mcp_endpoint.approve_request",
+    "mcp_endpoint.pause_writes",
+    "mcp_endpoint.add_approvalrule",
+    "mcp_endpoint.change_approvalrule",
+    "mcp_endpoint.delete_approvalrule",
+    "mcp_endpoint.view_approvalrule",
 }
 GROUPS = {"Viewer": _VIEWER, "Clerk": _CLERK, "Manager": _MANAGER}
 
