@@ -12,7 +12,7 @@ settings.DATABASES["default"]["CONN_MAX_AGE"] = 0
 
 django_application = get_asgi_application()
 # Imported by name, because it can be imported only once Django is set up.
-application = import_string("config.request_bodies.limit_bodies")(django_application)
+application = import_string("config.web.request_bodies.limit_bodies")(django_application)
 
 # Load the MCP SDK at start, so that the first call does not wait for it.
 import_module("mcp_endpoint.transports.http.messages")

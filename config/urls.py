@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from config.health import healthz
+from config.web.health import healthz
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -15,7 +15,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "config.refusals.bad_request"
-handler403 = "config.refusals.permission_denied"
-handler404 = "config.refusals.page_not_found"
-handler500 = "config.refusals.server_error"
+handler400 = "config.web.refusals.bad_request"
+handler403 = "config.web.refusals.permission_denied"
+handler404 = "config.web.refusals.page_not_found"
+handler500 = "config.web.refusals.server_error"

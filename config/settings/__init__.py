@@ -13,4 +13,7 @@ from config.settings.web import *  # noqa: F403
 from config.settings.workers import *  # noqa: F403
 
 # Outermost, also of what the modules above have added, so that every response is logged.
-MIDDLEWARE[:0] = ["config.middleware.ProxyMiddleware", "config.middleware.RequestLogMiddleware"]
+MIDDLEWARE[:0] = [
+    "config.web.middleware.ProxyMiddleware",
+    "config.web.middleware.RequestLogMiddleware",
+]

@@ -1,7 +1,7 @@
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["mcp_endpoint.oauth.authentication.APITokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["config.throttle.RESTRateThrottle"],
+    "DEFAULT_THROTTLE_CLASSES": ["config.web.throttle.RESTRateThrottle"],
     "DEFAULT_PARSER_CLASSES": ["inventory.api.common.json.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["inventory.api.common.json.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

@@ -14,7 +14,7 @@ WSGI_APPLICATION = "config.wsgi.application"
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS = [_public.netloc.removesuffix(f":{_public.port}"), *LOOPBACK_HOSTS]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-CSRF_FAILURE_VIEW = "config.refusals.csrf_failure"
+CSRF_FAILURE_VIEW = "config.web.refusals.csrf_failure"
 PROXY_COUNT = read("PROXY_COUNT", "1" if _https else "0", whole_number, "a number of proxies")
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _https

@@ -97,7 +97,7 @@ def test_a_404_is_still_a_page_while_the_database_is_down(viewer, monkeypatch):
     def database_down(user):
         raise OperationalError
 
-    monkeypatch.setattr("config.refusals.role_of", database_down)
+    monkeypatch.setattr("config.web.refusals.role_of", database_down)
     assert browser(viewer).get("/nowhere/").status_code == 404
 
 

@@ -16,8 +16,8 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.translation import gettext as _
 
-from config.refusals import refusal
 from config.serving.processes import WSGI_THREADS
+from config.web.refusals import refusal
 from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
 
 #: Each part of this size must arrive within BODY_TIMEOUT seconds.

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from rest_framework.permissions import SAFE_METHODS
 
 from config.logs import request_id
-from config.refusals import refusal
+from config.web.refusals import refusal
 from inventory.spreadsheets.running import busy_reason
 from mcp_endpoint import in_flight, storage_is_full
 

@@ -1,0 +1,1 @@
+"""What every HTTP request passes: limits, the request log, refusal pages and `/healthz`."""
