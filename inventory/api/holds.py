@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from inventory import ledger
 from inventory.api.common.fields import (
+    Cost,
     Day,
     Id,
     InputSerializer,
@@ -18,15 +19,18 @@ from inventory.api.common.fields import (
     Quantity,
     SparseSerializer,
 )
-from inventory.api.common.filters import ItemFilter, KeyFilter, OneOfFilter
+from inventory.api.common.filters import ItemFilter, KeyFilter, LocationFilter, OneOfFilter
 from inventory.api.common.lines import MAX_LINES, MAX_TOOL_LINES, Lines, run_lines
+from inventory.api.common.results import EditRow, ShortRow, WriteResult, write_result
 from inventory.api.common.views import IDEMPOTENCY_KEY, StockViewSet
 from inventory.models import Hold
+from inventory.reports.changes import edit_rows
+from inventory.reports.orders import shortfall_rows
 from mcp_endpoint import current_call
 
 
 class HoldSerializer(SparseSerializer):
-    only_if_set = ("fulfilled", "overdue")
+    only_if_set = ("fulfilled", "overdue", "party", "location", "unit_cost", "backorder")
 
     hold_id = serializers.IntegerField(source="pk")
     kind = serializers.ChoiceField(Hold.Kind.values)
@@ -35,6 +39,10 @@ class HoldSerializer(SparseSerializer):
     reference = serializers.CharField()
     due_on = Day(allow_null=True)
     overdue = serializers.BooleanField(required=False)
+    party = serializers.CharField(required=False)
+    location = serializers.CharField(source="location.code", required=False)
+    unit_cost = Cost()
+    backorder = serializers.BooleanField(required=False)
 
 
 class ItemHoldSerializer(HoldSerializer):
@@ -49,29 +57,42 @@ class HoldLineInput(InputSerializer):
     quantity = Quantity(
         required=False, help_text="update: the new amount. release: leave out for all."
     )
+    unit = OptionalText(help_text="A pack, which quantity then counts.")
+    unit_cost = Quantity(required=False, help_text="expect: per unit, not per pack.")
     hold_id = Id(required=False, help_text="For update and release.")
 
 
 class HoldInput(InputSerializer):
     action = OneOf(ledger.HOLD_ACTIONS)
     lines = Lines(HoldLineInput(), MAX_LINES, required=False)
-    reference = OptionalText(100, help_text="Order or purchase order number.")
-    due_on = Day(required=False, help_text="After this it is flagged overdue; it never lapses.")
+    reference = OptionalText(100, help_text="Order number.")
+    due_on = Day(required=False, help_text="Then overdue; it never lapses.")
+    party = OptionalText(200, help_text="Customer or supplier.")
+    location = OptionalText()
+    backorder = serializers.BooleanField(
+        required=False, help_text="true to reserve more than is available."
+    )
+    reason = OptionalText(500)
 
 
 class ToolHoldInput(HoldInput):
     lines = Lines(HoldLineInput(), MAX_TOOL_LINES, required=False)
 
 
-class HoldResult(serializers.Serializer):
+class HoldResult(WriteResult):
+    only_if_set = ("short", "edits")
+
     action = serializers.ChoiceField(ledger.HOLD_ACTIONS)
-    warnings = serializers.ListField(child=serializers.CharField())
     holds = ItemHoldSerializer(many=True)
+    short = ShortRow(many=True, required=False, help_text="The lines that wait for stock.")
+    edits = EditRow(many=True, required=False, help_text="Of an update: old and new values.")
 
 
 class HoldFilters(filters.FilterSet):
     sku = ItemFilter("item")
     reference = KeyFilter("reference_key")
+    party = KeyFilter("party_key", help_text="Customer or supplier.")
+    location = LocationFilter()
     kind = OneOfFilter(Hold.Kind.values)
     status = OneOfFilter(Hold.Status.values)
 
@@ -79,10 +100,13 @@ class HoldFilters(filters.FilterSet):
 class HoldViewSet(ListModelMixin, StockViewSet):
     """Stock that is reserved or expected, newest first."""
 
-    queryset = Hold.objects.select_related("item").order_by("-id")
+    queryset = Hold.objects.select_related("item", "location").order_by("-id")
     serializer_class = ItemHoldSerializer
     filterset_class = HoldFilters
     required_permission = "view_hold"
+
+    def get_queryset(self) -> Any:
+        return self.scope.holds(super().get_queryset())
 
     def get_required_permission(self) -> str:
         if self.action != "create":
@@ -95,9 +119,16 @@ class HoldViewSet(ListModelMixin, StockViewSet):
     def create(self, request: Request) -> Response:
         """Reserve stock, expect a delivery, or update or release holds by id or `reference`."""
         serializer_class = ToolHoldInput if current_call(request) else HoldInput
-        return Response(run_lines(serializer_class, request.data, self._hold), 201)
+        return Response(run_lines(serializer_class, self.get_body(), self._hold), 201)
 
     def _hold(self, action: str, lines: Iterable[dict[str, Any]] = (), **values: Any) -> Any:
         given = [ledger.HoldLine(**line) for line in lines]
         held = ledger.hold(action, given, self.get_actor(), **values)
-        return HoldResult({"action": action, **vars(held)}).data
+        edits = held.edits if action == "update" else []
+        result = write_result(held) | {
+            "action": action,
+            "holds": held.holds,
+            "short": shortfall_rows(held.short),
+            "edits": edit_rows(self.scope, edits),
+        }
+        return HoldResult(result).data

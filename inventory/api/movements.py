@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters as filters
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
@@ -12,14 +14,18 @@ from inventory.api.common.filters import (
     LocationFilter,
     OneOfFilter,
     PeriodForm,
+    TextFilter,
     UserFilter,
 )
 from inventory.api.common.views import StockViewSet
-from inventory.models import Action, Movement, Via
+from inventory.models import Action, Movement, Via, of_reference
 
 
 class MovementSerializer(SparseSerializer):
-    only_if_set = ("client", "hold_id", "undoes", "undone_by")
+    only_if_set = (
+        *("client", "hold_id", "undoes", "undone_by"),
+        *("pack", "pack_size", "party", "order"),
+    )
 
     at = Moment()
     change_id = serializers.IntegerField()
@@ -27,7 +33,9 @@ class MovementSerializer(SparseSerializer):
     sku = serializers.CharField(source="item.sku")
     name = serializers.CharField(source="item.name")
     quantity = Quantity(help_text="Negative when stock left.")
-    unit = serializers.CharField(source="item.unit")
+    unit = serializers.CharField(source="booked_unit")
+    pack = serializers.CharField(required=False, help_text="The pack that it was booked in.")
+    pack_size = Quantity(required=False)
     location = serializers.CharField(source="location.code")
     lot = serializers.CharField()
     after = Quantity(help_text="The balance of this location and lot afterwards.")
@@ -36,9 +44,18 @@ class MovementSerializer(SparseSerializer):
     client = serializers.CharField(source="change.client", required=False)
     reason = serializers.CharField(source="change.reason")
     reference = serializers.CharField(source="change.reference")
+    party = serializers.CharField(required=False)
+    order = serializers.CharField(
+        source="hold.reference", required=False, help_text="The reference of the hold."
+    )
     hold_id = serializers.IntegerField(required=False)
     undoes = serializers.IntegerField(source="change.undoes_id", required=False)
     undone_by = serializers.IntegerField(source="change.undone_by.pk", required=False)
+
+
+class ReferenceFilter(TextFilter):
+    def filter(self, qs: Any, value: str) -> Any:
+        return qs.filter(of_reference(value)) if value else qs
 
 
 class MovementFilters(filters.FilterSet):
@@ -46,7 +63,8 @@ class MovementFilters(filters.FilterSet):
     location = LocationFilter()
     lot = KeyFilter("lot_key")
     action = OneOfFilter(Action.values)
-    reference = KeyFilter("reference_key")
+    reference = ReferenceFilter(help_text="Delivery note or order number.")
+    party = KeyFilter("party_key", help_text="Customer or supplier.")
     user = UserFilter(help_text="Username.")
     change_id = IdFilter()
     since = DayFilter("at", "gte")
@@ -61,8 +79,11 @@ class MovementViewSet(ListModelMixin, StockViewSet):
     """Every rise and fall of a balance, newest first."""
 
     queryset = Movement.objects.select_related(
-        "item", "location", "user", "change__undone_by"
+        "item", "location", "user", "hold", "change__undone_by"
     ).order_by("-at", "-id")
     serializer_class = MovementSerializer
     filterset_class = MovementFilters
     required_permission = "view_movement"
+
+    def get_queryset(self) -> Any:
+        return self.scope.movements(super().get_queryset())

@@ -1,43 +1,85 @@
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from django.conf import settings
+from django.urls import NoReverseMatch, reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory import reports
-from inventory.api.common.fields import Day, InputSerializer, OptionalText, Quantity, validated
-from inventory.api.common.pagination import PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
-from inventory.api.common.views import StockView
+from inventory.access import Scope
+from inventory.api.common.fields import (
+    Cost,
+    Day,
+    InputSerializer,
+    Moment,
+    OptionalText,
+    Quantity,
+    validated,
+)
+from inventory.api.common.filters import find_user
+from inventory.api.common.pagination import MAX_LIMIT, PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
+from inventory.api.common.results import EditRow, ShortRow
+from inventory.api.common.views import StockView, require_permission
+
+# Half of one of these is of no use, so their pages are as long as a page can be.
+_READ_WHOLE = ("order", "pick", "trace")
+_PRINT_PAGES = {"order": "admin:inventory_print_order", "pick": "admin:inventory_print_pick"}
 
 
 class ReportQuery(InputSerializer):
     sku = OptionalText()
-    location = OptionalText(help_text="Code or name.")
+    location = OptionalText()
     supplier = OptionalText()
     category = OptionalText()
-    reference = OptionalText(help_text="Order number, for holds or top_movers.")
+    reference = OptionalText(help_text="Order number.")
+    party = OptionalText(help_text="Customer or supplier of an order.")
+    lot = OptionalText()
+    user = OptionalText()
+    mine = serializers.BooleanField(required=False, help_text="Only the changes that you made.")
     within_days = serializers.IntegerField(required=False, min_value=0, max_value=36500)
     since = Day(required=False)
     until = Day(required=False)
-    as_of = Day(required=False, help_text="The end of a past day, for valuation or location.")
+    as_of = Day(required=False, help_text="For valuation or location.")
     # `Page` reads these two.
     limit = serializers.CharField(required=False, allow_blank=True)
     cursor = serializers.CharField(required=False, allow_blank=True)
+
+
+@extend_schema_field({"oneOf": [{"type": "boolean"}, {"type": "number"}]})
+class FlagOrQuantity(serializers.Field):
+    """True or false in a row about one lot, and how much in a row about an item."""
+
+
+class ReportPack(serializers.Serializer):
+    name = serializers.CharField()
+    size = Quantity()
+
+
+class ReportLine(serializers.Serializer):
+    action = serializers.CharField()
+    sku = serializers.CharField()
+    quantity = Quantity()
+    location = serializers.CharField()
+    lot = serializers.CharField(required=False)
 
 
 class ReportRow(serializers.Serializer):
     # Each kind of report has some of these.
     hold_id = serializers.IntegerField(required=False)
     sku = serializers.CharField(required=False)
-    name = serializers.CharField()
+    name = serializers.CharField(required=False)
     unit = serializers.CharField(required=False)
     supplier = serializers.CharField(required=False)
     location = serializers.CharField(required=False)
     sellable = serializers.BooleanField(required=False)
     lot = serializers.CharField(required=False)
     expires_on = Day(required=False, allow_null=True)
-    expired = serializers.BooleanField(required=False)
+    expired = FlagOrQuantity(required=False)
+    blocked = FlagOrQuantity(required=False)
     kind = serializers.CharField(required=False)
     reference = serializers.CharField(required=False)
     due_on = Day(required=False, allow_null=True)
@@ -45,12 +87,46 @@ class ReportRow(serializers.Serializer):
     quantity = Quantity(required=False)
     available = Quantity(required=False)
     on_order = Quantity(required=False)
-    reorder_point = Quantity(required=False)
+    reorder_point = Quantity(required=False, allow_null=True)
     suggested_quantity = Quantity(required=False)
-    estimated_cost = Quantity(required=False, allow_null=True)
-    unit_cost = Quantity(required=False, allow_null=True)
-    value = Quantity(required=False, allow_null=True)
+    estimated_cost = Cost()
+    unit_cost = Cost()
+    value = Cost()
     last_issued_on = Day(required=False, allow_null=True)
+    party = serializers.CharField(required=False)
+    # location
+    parent = serializers.CharField(required=False)  # type: ignore[assignment]
+    # reorder and items
+    days_of_cover = serializers.IntegerField(required=False, allow_null=True)
+    lead_days = serializers.IntegerField(required=False, allow_null=True)
+    category = serializers.CharField(required=False)
+    on_hand = Quantity(required=False)
+    pack_size = Quantity(required=False, allow_null=True)
+    packs = ReportPack(many=True, required=False)
+    min_order = Quantity(required=False)
+    inactive = serializers.BooleanField(required=False)
+    # order and holds
+    ordered = Quantity(required=False)
+    fulfilled = Quantity(required=False)
+    remaining = Quantity(required=False)
+    status = serializers.CharField(required=False)
+    backorder = serializers.BooleanField(required=False)
+    # trace
+    relation = serializers.CharField(required=False)
+    action = serializers.CharField(required=False)
+    last_on = Day(required=False)
+    # changes
+    change_id = serializers.IntegerField(required=False)
+    at = Moment(required=False)
+    user = serializers.CharField(required=False, allow_null=True)
+    via = serializers.CharField(required=False)
+    client = serializers.CharField(required=False)
+    reason = serializers.CharField(required=False)
+    undoes = serializers.IntegerField(required=False)
+    undone_by = serializers.IntegerField(required=False)
+    lines = ReportLine(many=True, required=False)
+    edits = EditRow(many=True, required=False)
+    more = serializers.BooleanField(required=False)
 
 
 class ReportTotals(serializers.Serializer):
@@ -63,19 +139,34 @@ class ReportTotals(serializers.Serializer):
     reserved = Quantity(required=False)
     expected = Quantity(required=False)
     overdue = serializers.IntegerField(required=False)
+    ordered = Quantity(required=False)
+    fulfilled = Quantity(required=False)
+    remaining = Quantity(required=False)
+    received = Quantity(required=False)
+    issued = Quantity(required=False)
 
 
 class ReportResult(serializers.Serializer):
     note = serializers.CharField(help_text="What was counted, for which days and at which cost.")
     count = serializers.IntegerField(help_text="Rows on all pages.")
     totals = ReportTotals(help_text="Over all pages.")
+    reference = serializers.CharField(required=False, help_text="Of an order or pick list.")
+    party = serializers.CharField(required=False)
+    url = serializers.CharField(required=False, help_text="The printable page, in the admin.")
+    short = ShortRow(many=True, required=False, help_text="What a pick list cannot cover.")
     results = ReportRow(many=True)
     next_cursor = serializers.CharField(required=False)
 
 
-def report_page(kind: str, page: Page, **filters: Any) -> dict[str, Any]:
-    found = reports.report(kind, paginate=page.take, **filters)
-    head = {"note": found.note, "count": found.count, "totals": found.totals}
+def report_page(kind: str, page: Page, scope: Scope, **filters: Any) -> dict[str, Any]:
+    found = reports.report(kind, scope=scope, paginate=page.take, **filters)
+    head = {"note": found.note, "count": found.count, "totals": found.totals, **found.details}
+    if "reference" in head:
+        query = {"reference": head["reference"]}
+        if kind == "pick" and "location" in filters:
+            query["location"] = filters["location"]
+        with suppress(NoReverseMatch):
+            head["url"] = f"{settings.PUBLIC_URL}{reverse(_PRINT_PAGES[kind])}?{urlencode(query)}"
     return {**head, "results": found.rows, **page.more}
 
 
@@ -94,6 +185,13 @@ class ReportView(StockView):
         responses=ReportResult,
     )
     def get(self, request: Request, kind: str) -> Response:
+        if kind in reports.PERMISSIONS:
+            require_permission(request, reports.PERMISSIONS[kind])
         given = validated(ReportQuery, {k: v for k, v in request.query_params.items() if v})
         filters = {name: value for name, value in given.items() if name not in PAGE_ARGUMENTS}
-        return Response(report_page(kind, Page(request, kind), **filters))
+        if filters.pop("mine", False):
+            filters["mine"] = self.get_actor()
+        if filters.get("user"):
+            filters["user"] = find_user(filters["user"])
+        page = Page(request, kind, MAX_LIMIT) if kind in _READ_WHOLE else Page(request, kind)
+        return Response(report_page(kind, page, self.scope, **filters))

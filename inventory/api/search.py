@@ -23,6 +23,8 @@ class SearchRow(serializers.Serializer):
     unit = serializers.CharField()
     on_hand = Quantity()
     available = Quantity()
+    expired = Quantity(required=False)
+    blocked = Quantity(required=False)
     locations = StockInLocation(many=True, help_text="The 20 that hold most.")
     more_locations = serializers.IntegerField(required=False)
     inactive = serializers.BooleanField(required=False)
@@ -58,7 +60,7 @@ class SearchView(StockView):
         if not normalize(query):
             raise serializers.ValidationError({"query": [_WHAT_TO_SEND]})
         page = Page(request, "search")
-        found = search(query, limit=page.limit, after=page.position())
+        found = search(query, limit=page.limit, after=page.position(), scope=self.scope)
         if found.next:
             page.continue_after(found.next)
         note = {} if found.rows else {"note": _NO_MATCH}

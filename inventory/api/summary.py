@@ -3,7 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from inventory.api.common.fields import Moment, Quantity
+from inventory.api.common.fields import Cost, Moment, Quantity
 from inventory.api.common.views import StockView
 from inventory.summary import summary
 
@@ -20,17 +20,23 @@ class SummarySerializer(serializers.Serializer):
     active_items = serializers.IntegerField()
     items_in_stock = serializers.IntegerField()
     units = Quantity()
-    value = Quantity(help_text="At current unit costs.")
-    uncosted_items = serializers.IntegerField(help_text="In stock, and adding nothing to `value`.")
-    need_reordering = serializers.IntegerField(source="reorder_items")
+    expired_units = Quantity()
+    blocked_units = Quantity()
+    value = Cost(help_text="At current unit costs.")
+    uncosted_items = serializers.IntegerField(
+        required=False, help_text="In stock, and adding nothing to `value`."
+    )
+    need_reordering = serializers.IntegerField(
+        source="reorder_items", help_text="At or below their reorder point."
+    )
     largest_locations = LargeLocation(many=True)
 
 
 class SummaryView(StockView):
-    """The whole inventory in a few figures, exact as of the last committed change."""
+    """The inventory of your sites in a few figures, exact as of the last committed change."""
 
     required_permission = "view_balance"
 
     @extend_schema(responses=SummarySerializer)
     def get(self, request: Request) -> Response:
-        return Response(SummarySerializer(summary()).data)
+        return Response(SummarySerializer(summary(self.scope)).data)

@@ -26,6 +26,7 @@ urlpatterns = [
     path("save-item/", ItemViewSet.as_view({"post": "save"}), name="save-item"),
     path("locations/", LocationViewSet.as_view(_LIST), name="locations"),
     path("locations/<path:code>/", LocationViewSet.as_view(_DETAIL), name="location"),
+    path("save-location/", LocationViewSet.as_view({"post": "save"}), name="save-location"),
     path("movements/", MovementViewSet.as_view({"get": "list"}), name="movements"),
     path("changes/", ChangeViewSet.as_view(_LIST), name="changes"),
     path("changes/<int:change_id>/", ChangeViewSet.as_view({"get": "retrieve"}), name="change"),

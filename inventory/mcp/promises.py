@@ -8,9 +8,13 @@ def picked_stock(change: dict[str, Any]) -> Any:
 
     The balances are left out, because those of a busy item change between any preview and its
     confirmation. A count is still covered: its `difference` changes when its balance does.
+
+    `repeats` is promised so that the second of two people who previewed one delivery note sees
+    the warning before booking it again.
     """
     promised = ("action", "sku", "unit", "location", "lot", "difference")
-    return [[line[key] for key in promised] for line in change["lines"]]
+    lines = [[line[key] for key in promised] for line in change["lines"]]
+    return lines + change.get("repeats", []) + change.get("edits", [])
 
 
 def affected_holds(result: dict[str, Any]) -> Any:
@@ -20,4 +24,14 @@ def affected_holds(result: dict[str, Any]) -> Any:
 
 
 def old_values(saved: dict[str, Any]) -> Any:
-    return [saved["item"]["sku"], [[each["field"], each["old"]] for each in saved["changes"]]]
+    if "items" in saved:
+        return [[item["sku"], _replaced(item)] for item in saved["items"]]
+    return [saved["item"]["sku"], _replaced(saved)]
+
+
+def old_location(saved: dict[str, Any]) -> Any:
+    return [saved["location"]["code"], _replaced(saved)]
+
+
+def _replaced(saved: dict[str, Any]) -> Any:
+    return [[each["field"], each["old"]] for each in saved["changes"]]

@@ -27,10 +27,11 @@ def reorder_review(
     only = f" and supplier {_quoted(supplier)}" if supplier else ""
     return (
         f'Help me decide what to order. Call stock_report with kind "reorder"{only}, and follow '
-        "next_cursor to the end. For each supplier, show a table of item, available, on order and "
-        'suggested quantity, with the estimated cost. Call stock_report with kind "holds" and '
-        "point out expected deliveries that are overdue. When I say that I have placed an order, "
-        'record it with hold_stock, action "expect", with its order number and due date.'
+        "next_cursor to the end. For each supplier, show a table of item, available, on order, "
+        "days of cover and suggested quantity, with the estimated cost if it is given. Point out "
+        "the rows whose delivery is overdue. When I say that I have placed an order, record it "
+        'with hold_stock, action "expect", with its order number, supplier and due date. Then give '
+        'me the url of the printable order, from stock_report with kind "order".'
     )
 
 
@@ -62,7 +63,8 @@ def receive_delivery(
         f"Help me book a delivery.{named} Ask for the delivery note if I have not given it. Call "
         'stock_report with kind "holds" to see what was expected. Then preview one '
         'update_inventory with the note\'s number as reference and a "receive" line for each of '
-        "its lines, with the lot, expiry date and pack size that it states, and hold_id where the "
-        "line was expected. If an item is not found, offer me the near matches; do not create it "
-        "unasked. Show me the warnings and what is short or extra, and confirm only when I agree."
+        "its lines, with the lot, expiry date and pack that it states, and hold_id where the line "
+        "was expected. Give the supplier as party. If an item is not found, offer me the near "
+        "matches; do not create it unasked. Show me the warnings and what is short or extra, and "
+        "confirm only when I agree."
     )

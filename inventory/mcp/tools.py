@@ -7,6 +7,7 @@ from inventory.api.changes.views import ChangeViewSet
 from inventory.api.common.views import READ, WRITE
 from inventory.api.holds import HoldViewSet, ToolHoldInput
 from inventory.api.items.views import ItemViewSet
+from inventory.api.locations import LocationViewSet
 from inventory.api.movements import MovementViewSet
 from inventory.api.reports import ReportView
 from inventory.api.search import SearchView
@@ -16,7 +17,9 @@ from mcp_endpoint import endpoint
 
 endpoint.instructions(f"""
     This is a warehouse's live stock. Look figures up; never guess them. Wherever a tool takes
-    sku, a barcode or an exact name also works. Available = sellable on hand - reserved. Dates are
+    sku, a barcode or an exact name also works. A location stands for all locations below it, so a
+    site means its bins. Available = on hand - expired - blocked - unsellable - reserved. An order
+    is the holds that share a reference; party is a customer or supplier. Dates are
     YYYY-MM-DD in {settings.TIME_ZONE}, and until includes its day.
     A write first returns a preview and changes nothing. Show the person the preview with its
     warnings; only when they agree, repeat the call with its confirmation. Repeating a confirmed
@@ -31,9 +34,8 @@ endpoint.tool(
     app=STOCK_TABLE,
     description=(
         "Find items by name, SKU or barcode, with how many are on hand and available, and where. "
-        "Use it for 'how many X?' or 'what is this barcode?'. Send only the item's words, in the "
-        "person's language: every word must match. For a shelf's contents or any list without "
-        "search words, use stock_report."
+        "Send only the item's words, in the person's language: every word must match. For a "
+        "shelf's contents or any other list, use stock_report."
     ),
 )
 endpoint.tool(
@@ -43,9 +45,8 @@ endpoint.tool(
     title="Item details",
     scope=READ,
     description=(
-        "One item in full: supplier, cost, reorder point, barcodes, esa link, stock by location "
-        "and lot, and open holds. Not for finding an item (search_inventory) or for its history "
-        "(list_movements)."
+        "One item in full: supplier, cost, reorder point, packs, barcodes, esa link, stock by "
+        "location and lot, and open holds."
     ),
 )
 endpoint.tool(
@@ -55,11 +56,15 @@ endpoint.tool(
     scope=READ,
     app=STOCK_TABLE,
     description=(
-        "Lists with totals, by kind. reorder: what to order, by supplier. expiring: lots expired "
-        "or expiring within_days (30). location: what is in a location; without one, the "
-        "locations. holds: open reservations and expected deliveries, with hold_id. valuation: "
-        "value and units held, now or as_of. top_movers: most issued, since and until (30 days). "
-        "idle: in stock but not issued since (90 days). Not for who did what (list_movements)."
+        "Lists with totals, by kind. reorder: what to order, by supplier. items: all of a "
+        "supplier or category, with stock and cost. Both give days_of_cover. expiring: lots "
+        "expired or expiring within_days (30). location: what is in one; without one, the "
+        "locations. holds: open reservations and expected deliveries. order: ordered, fulfilled "
+        "and remaining by reference or party, printable. pick: bins and lots to pick for a "
+        "reference, printable. trace: a lot's origin, who got it, what was made of it and what is "
+        "left. valuation: value and units held. top_movers: most issued, net of returns, since "
+        "and until (30 days). idle: not issued since (90 days). changes: who changed stock, "
+        "items, holds or locations, with old and new values."
     ),
 )
 endpoint.tool(
@@ -69,9 +74,9 @@ endpoint.tool(
     title="Stock history",
     scope=READ,
     description=(
-        "Who received, issued, moved or counted what and when, newest first, with the change_id "
-        "that undo_change needs. For one day, give it as since and until. Not for current stock "
-        "or totals (stock_report)."
+        "Each receipt, issue, return, transfer or count, newest first: who, when, for which party "
+        "(customer or supplier), and its change_id. For one day, give it as since and until. For "
+        "totals or item edits, use stock_report."
     ),
 )
 
@@ -87,26 +92,27 @@ endpoint.tool(
     promise=promises.picked_stock,
     description=(
         "Record stock that really moved, all lines or none: receive (arrived), issue (shipped, "
-        "sold, used), discard (broken, expired), transfer, count (the preview shows the "
-        "difference). Do not search first: send names as given, and an unknown item or location "
-        "gets near matches. Leave out a location or lot that was not named: the only one that "
-        "fits is used, and issues take the earliest unexpired lot first. When a held order is "
-        "collected or arrives, give each line's hold_id (stock_report, kind holds); the preview "
-        "warns of a receipt that lacks it. Not for reserving or ordering (hold_stock)."
+        "sold, used), discard (broken, expired), transfer, count, return_in (from a customer), "
+        "return_out (to a supplier), consume with produce (repacking). block stops a lot "
+        "everywhere (recall) and unblock frees it: give only sku and lot. Do not search first: an "
+        "unknown name gets near matches. Leave out a location or lot that was not named: the only "
+        "one that fits is used, earliest expiry first. When a whole order ships or arrives, give "
+        "fulfil. For part of one, or to give lots, send lines with hold_id (stock_report, kind "
+        "order). Not for reserving or ordering (hold_stock)."
     ),
 )
 endpoint.tool(
     "undo_change",
     ChangeViewSet,
     action="undo",
-    title="Undo a stock change",
+    title="Undo a change",
     scope=WRITE,
     preview="rollback",
     generated=["change_id"],
     promise=promises.picked_stock,
     description=(
-        "Reverse a whole stock change, by the change_id from update_inventory or list_movements. "
-        "Not for holds (hold_stock) or item edits (save_item)."
+        "Reverse a whole change of stock, items, holds or a location, by the change_id from its "
+        "result, or from stock_report, kind changes."
     ),
 )
 endpoint.tool(
@@ -117,13 +123,13 @@ endpoint.tool(
     title="Reserve or expect stock",
     scope=WRITE,
     preview="rollback",
-    generated=["hold_id"],
+    generated=["hold_id", "change_id"],
     promise=promises.affected_holds,
     description=(
-        "reserve: set stock aside for an order. expect: record what was ordered from a supplier. "
-        "update: change a quantity or due date. release: cancel. update and release also work by "
-        "reference alone. Nothing moves: when goods are collected or arrive, use update_inventory "
-        "with hold_id, not release."
+        "reserve: set stock aside for a customer's order. expect: record what was ordered from a "
+        "supplier. update: change a quantity, due date, party, location or cost. release: cancel. "
+        "update and release also work by reference alone, or with sku. Nothing moves: when goods "
+        "ship or arrive, use update_inventory, not release."
     ),
 )
 endpoint.tool(
@@ -133,10 +139,25 @@ endpoint.tool(
     title="Add or edit an item",
     scope=WRITE,
     preview="rollback",
+    generated=["change_id"],
     promise=promises.old_values,
     description=(
-        "Add an item (create: true, with sku and name) or edit one; fields left out stay as they "
-        "are. Do not search first: the preview reports a SKU, barcode or name already in use. "
+        "Add an item (create: true, with sku and name) or edit one; for several, send items. "
+        "Fields left out stay. Do not search first: the preview reports a SKU or barcode in use. "
         "Not for quantities (update_inventory)."
+    ),
+)
+endpoint.tool(
+    "save_location",
+    LocationViewSet,
+    action="save",
+    title="Add or edit a location",
+    scope=WRITE,
+    preview="rollback",
+    generated=["change_id"],
+    promise=promises.old_location,
+    description=(
+        "Add a site, shelf or bin (create: true), or rename one, change its parent or close it "
+        "for sale."
     ),
 )

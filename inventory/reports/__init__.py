@@ -1,5 +1,5 @@
 """The stock reports: `report(kind, **filters)` gives a page of rows, with totals over all pages."""
 
-from inventory.reports.kinds import KINDS, Report, ReportError, report
+from inventory.reports.kinds import KINDS, PERMISSIONS, Report, ReportError, report
 
-__all__ = ["KINDS", "Report", "ReportError", "report"]
+__all__ = ["KINDS", "PERMISSIONS", "Report", "ReportError", "report"]

@@ -1,30 +1,48 @@
-"""Checking a report's arguments, and running it."""
+"""The kinds of report, the arguments that each takes, and running one."""
 
-import difflib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
-from inventory import ledger, summary
-from inventory.reports import activity, on_hand, upcoming
+from inventory import ledger
+from inventory.access import Scope
+from inventory.reports import activity, changes, hints, on_hand, orders, purchasing, trace
+from inventory.reports.costs import without_costs
 from inventory.reports.selection import Filters, Row, Selection
-from inventory.search import normalize
 
-_ALWAYS = ("sku", "supplier", "category")
+
+class _Kind(NamedTuple):
+    select: Callable[[Filters], Selection]
+    takes: tuple[str, ...]
+    #: An argument that must be given.
+    needs: str = ""
+    permission: str = "view_balance"
+
+
+_ITEMS = ("sku", "supplier", "category")
+_STOCK = (*_ITEMS, "location")
+_ORDER = ("reference", "party")
 _PERIOD = ("within_days", "since", "until")
-_REPORTS: dict[str, tuple[Callable[[Filters], Selection], tuple[str, ...]]] = {
-    "reorder": (upcoming.reorder, _ALWAYS),
-    "expiring": (upcoming.expiring, (*_ALWAYS, "location", "within_days", "until")),
-    "location": (on_hand.location, (*_ALWAYS, "location", "as_of")),
-    "holds": (upcoming.holds, (*_ALWAYS, "reference", *_PERIOD)),
-    "valuation": (on_hand.valuation, (*_ALWAYS, "location", "as_of")),
-    "top_movers": (activity.top_movers, (*_ALWAYS, "location", "reference", *_PERIOD)),
-    "idle": (activity.idle, (*_ALWAYS, "location", "within_days", "since")),
+_KINDS = {
+    "reorder": _Kind(purchasing.reorder, _STOCK),
+    "expiring": _Kind(on_hand.expiring, (*_STOCK, "within_days", "until")),
+    "location": _Kind(on_hand.location, (*_STOCK, "as_of")),
+    "holds": _Kind(orders.holds, (*_STOCK, *_ORDER, *_PERIOD)),
+    "valuation": _Kind(on_hand.valuation, (*_STOCK, "as_of")),
+    "top_movers": _Kind(activity.top_movers, (*_STOCK, *_ORDER, *_PERIOD)),
+    "idle": _Kind(activity.idle, (*_STOCK, "within_days", "since")),
+    "items": _Kind(purchasing.items, _STOCK, permission="view_item"),
+    "order": _Kind(orders.order, (*_STOCK, *_ORDER), permission="view_hold"),
+    "pick": _Kind(orders.pick, ("reference", "location"), "reference", "view_hold"),
+    "trace": _Kind(trace.trace, ("sku", "lot"), "lot", "view_movement"),
+    "changes": _Kind(
+        changes.changes, (*_ITEMS, *_ORDER, "user", "mine", *_PERIOD), permission="view_change"
+    ),
 }
-KINDS = tuple(_REPORTS)
-_LOOKING_BACK = ("top_movers", "idle")
+KINDS = tuple(_KINDS)
+#: What a user needs for each kind. `report` does not check it: the caller does.
+PERMISSIONS = {name: f"inventory.{kind.permission}" for name, kind in _KINDS.items()}
+_LOOKING_BACK = ("top_movers", "idle", "changes")
 
 
 class ReportError(ValueError):
@@ -42,45 +60,51 @@ class Report:
     rows: list[Row]
     note: str
     """What was counted, for which days and at which cost."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Of one order: its `reference` and `party`, and for a pick list what is `short`."""
 
 
 def report(
     kind: str,
     *,
+    scope: Scope | None = None,
     limit: int = 10,
-    paginate: Callable[[QuerySet[Any, Any]], Iterable[Row]] | None = None,
+    paginate: Callable[[Any], Iterable[Any]] | None = None,
     **arguments: Any,
 ) -> Report:
     """The first `limit` rows, or those that `paginate` picks. Blank arguments are left out.
 
-    Raises `ReportError`, or `ledger.NotFound` for an unknown `sku` or `location`.
+    `scope` limits the report to a user's sites, and removes costs that they may not see.
+    Raises `ReportError`, or `ledger.NotFound` for an unknown item, location, lot or order.
     """
+    scope = scope or Scope()
     given = {name: value for name, value in arguments.items() if value not in (None, "")}
     _check(kind, given)
-    hints: list[str] = []
-    if "sku" in given:
-        given["item"] = ledger.find_item(given.pop("sku"))
-    if "location" in given:
-        given["location"] = ledger.find_location(given["location"])
-    for field in ("supplier", "category"):
-        if field in given:
-            given[field] = _spellings(field, given[field], hints)
-    selection = _REPORTS[kind][0](Filters(**given))
+    filters, notes = _resolve(scope, given)
+    selection = _KINDS[kind].select(filters)
     records = paginate(selection.records) if paginate else selection.records[:limit]
     totals = dict(selection.totals)
     rows = [selection.row(record) for record in records]
-    return Report(totals.pop("count"), totals, rows, " ".join([*hints, selection.note]))
+    if not scope.sees_cost:
+        totals, rows = without_costs(totals), without_costs(rows)
+    notes.append(selection.note)
+    if scope.limited:
+        notes.append(f"Only your sites: {', '.join(site.code for site in scope.sites)}.")
+    note = " ".join(filter(None, notes))
+    return Report(totals.pop("count"), totals, rows, note, selection.details)
 
 
 def _check(kind: str, given: dict[str, Any]) -> None:
-    if kind not in _REPORTS:
+    if kind not in _KINDS:
         raise ReportError({"kind": f"Use one of: {', '.join(KINDS)}."})
-    takes = _REPORTS[kind][1]
+    takes, needs = _KINDS[kind].takes, _KINDS[kind].needs
     problems = {
         name: f"The {kind} report does not take this. It takes: {', '.join(takes)}."
         for name in given
         if name not in takes
     }
+    if needs and needs not in given:
+        problems[needs] = f"The {kind} report needs this."
     other_end = "since" if kind in _LOOKING_BACK else "until"
     if "within_days" in given and other_end in given:
         problems.setdefault("within_days", f"Give this or {other_end}, not both.")
@@ -90,13 +114,17 @@ def _check(kind: str, given: dict[str, Any]) -> None:
         raise ReportError(problems)
 
 
-def _spellings(field: Literal["category", "supplier"], text: str, hints: list[str]) -> list[str]:
-    """The stored names that `text` is a spelling of. If there are none, add a hint."""
-    key = normalize(text)
-    keys = {name: normalize(name) for name in summary.values_in_use(field)}
-    found = [name for name in keys if keys[name] == key]
-    if not found:
-        close = difflib.get_close_matches(key, keys.values())
-        near = [name for name in keys if key in keys[name] or keys[name] in close][:5]
-        hints.append(f"No item has this {field}." + (f" Near: {', '.join(near)}." if near else ""))
-    return found
+def _resolve(scope: Scope, given: dict[str, Any]) -> tuple[Filters, list[str]]:
+    """The filters with their names looked up, and hints for the names that match nothing."""
+    values, notes = dict(given), []
+    if "sku" in given:
+        values["item"] = ledger.find_item(values.pop("sku"))
+    if "location" in given:
+        values["location"] = ledger.find_location(given["location"], scope=scope)
+    for name in ("supplier", "category"):
+        if name in given:
+            values[name], hint = hints.spellings(name, given[name])
+            notes.append(hint)
+    if "party" in given:
+        notes.append(hints.party_hint(scope, given["party"]))
+    return Filters(scope, **values), notes

@@ -1,31 +1,76 @@
-"""Reports on what is held, now or at the end of a past day."""
+"""Reports on the stock on hand, now or at the end of a past day."""
 
+from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, F, FloatField, OuterRef, QuerySet, Subquery, Sum, Value
+from django.db.models import Count, F, FloatField, Q, QuerySet, Sum
 from django.db.models.functions import Cast, Coalesce
+from django.utils import timezone
 
 from inventory import summary
-from inventory.models import Balance, ExactSum, Item, Location, Movement, QuantityField
-from inventory.reports.selection import Filters, Row, Selection, cost_of, end_of, named, of_item
+from inventory.models import Balance, ExactSum, Item, Location, Movement
+from inventory.reports.selection import (
+    Filters,
+    Row,
+    Selection,
+    cost_of,
+    end_of,
+    if_set,
+    named,
+    of_item,
+)
+
+EXPIRING_DAYS = 30
 
 
 def location(filters: Filters) -> Selection:
     if filters.location is None:
         return _locations(filters)
-    # A movement does not record the lot's expiry date.
-    lot = ("lot",) if filters.as_of else ("lot", "expires_on")
-    records = _summed(_stock(filters).values(*lot, **of_item("sku_key", "unit_cost")))
+    # A movement does not record the lot's expiry date, or whether it is blocked.
+    lot = ("lot",) if filters.as_of else ("lot", "expires_on", "blocked")
+    place = {"code": F("location__code"), "code_key": F("location__code_key")}
+    records = _summed(_stock(filters).values(*lot, **place, **of_item("sku_key", "unit_cost")))
     totals = records.aggregate(
         count=Count("*"), quantity=ExactSum("held"), value=ExactSum("held", "unit_cost")
     )
-    return Selection(
-        records.order_by("sku_key", "lot"),
-        lambda record: named(record, *lot) | {"quantity": record["held"]},
-        totals,
-        f"Stock in the location{_when(filters)}, by SKU.",
+    today, asked = timezone.localdate(), filters.location.code
+
+    def row(record: Row) -> Row:
+        expired = (record.get("expires_on") or today) < today
+        below = record["code"] != asked
+        return (
+            named(record)
+            | if_set(location=below and record["code"])
+            | named(record, *lot[:2])
+            | {"quantity": record["held"]}
+            | if_set(expired=expired, blocked=record.get("blocked"))
+        )
+
+    note = f"Stock in the location and all below it{_when(filters)}, by SKU."
+    return Selection(records.order_by("sku_key", "code_key", "lot"), row, totals, note)
+
+
+def expiring(filters: Filters) -> Selection:
+    today, last_day = timezone.localdate(), filters.last_day(EXPIRING_DAYS)
+    lots = Balance.objects.filter(filters.stock(), quantity__gt=0, expires_on__lte=last_day)
+    totals = lots.aggregate(
+        count=Count("*"),
+        expired_quantity=ExactSum("quantity", filter=Q(expires_on__lt=today)),
+        value=ExactSum("quantity", "item__unit_cost"),
+        quantity=ExactSum("quantity"),
     )
+
+    def row(lot: Row) -> Row:
+        place = {"location": lot["location__code"]}
+        flags = {"expired": lot["expires_on"] < today} | if_set(blocked=lot["blocked"])
+        return named(lot) | place | named(lot, "lot", "expires_on", "quantity") | flags
+
+    records = lots.values(
+        "id", "location__code", "lot", "expires_on", "quantity", "blocked", **of_item()
+    )
+    note = f"Lots in stock that expire by {last_day}, expired ones included, earliest first."
+    return Selection(records.order_by("expires_on", "id"), row, totals, note)
 
 
 def valuation(filters: Filters) -> Selection:
@@ -40,24 +85,31 @@ def valuation(filters: Filters) -> Selection:
             "value": running.value,
             "uncosted_items": running.uncosted_items,
         }
-    note = (
-        f"On hand{_when(filters)}, unsellable stock included, at each item's current unit cost;"
-        " most valuable first. Uncosted items add nothing to the value."
-    )
+    note = f"On hand{_when(filters)}, with expired, blocked and unsellable stock"
+    if filters.scope.sees_cost:
+        note += (
+            ", at each item's current unit cost; most valuable first."
+            " Uncosted items add nothing to the value."
+        )
+    else:
+        note += "; largest first. You may not see costs or values."
     return Selection(records, value_row, totals, note)
 
 
 def items_held(filters: Filters) -> QuerySet[Any, Any]:
-    """A record for each item in stock, with `held`, most valuable first."""
+    """A record for each item in stock, with `held`. The most valuable come first."""
     records: QuerySet[Any, Any]
-    if filters.location or filters.as_of:
+    if filters.scope.limited or filters.as_of:
         records = _summed(_stock(filters).values(item_pk=F("item"), **of_item("unit_cost")))
     else:
         records = Item.objects.filter(filters.items(), on_hand__gt=0).values(
             "sku", "name", "unit", "unit_cost", item_pk=F("pk"), held=F("on_hand")
         )
     # Floats only put the rows in order; every figure shown is exact.
-    worth = Cast("held", FloatField()) * Coalesce(Cast("unit_cost", FloatField()), 0.0)
+    worth: Any = Cast("held", FloatField())
+    # Without the right to see costs, the order and the cursor must not reveal them.
+    if filters.scope.sees_cost:
+        worth *= Coalesce(Cast("unit_cost", FloatField()), 0.0)
     return records.annotate(worth=worth).order_by("-worth", "item_pk")
 
 
@@ -81,25 +133,31 @@ def value_row(record: Row) -> Row:
 
 
 def _locations(filters: Filters) -> Selection:
-    stock = _stock(filters)
-    here = stock.filter(location=OuterRef("pk")).values("location").annotate(sum=Sum("quantity"))
-    held = Coalesce(Subquery(here.values("sum")), Value(Decimal(0), QuantityField()))
-    records = Location.objects.annotate(held=held).values(
-        "code", "code_key", "name", "sellable", "held"
-    )
+    scope = filters.scope
+    sums = _summed(_stock(filters).values("location"))
+    inside: dict[int, Decimal] = defaultdict(Decimal)
+    parents: set[int] = set()
+    total = Decimal(0)
+    for pk, path, held in sums.values_list("location", "location__path", "held"):
+        above = Location(pk=pk, path=path).lineage[:-1]
+        parents.update(above)
+        total += held
+        for each in (*above, pk):
+            inside[each] += held
+    records = scope.locations().select_related("parent")
     if filters.items():
-        records = records.filter(held__gt=0)
-    totals = {"count": records.count(), **stock.aggregate(quantity=ExactSum("quantity"))}
+        records = records.filter(Q(pk__in=sums.values("location")) | Q(pk__in=parents))
 
-    def row(place: Row) -> Row:
-        return {
-            "location": place["code"],
-            "name": place["name"],
-            "sellable": place["sellable"],
-            "quantity": place["held"],
-        }
+    def row(place: Location) -> Row:
+        parent = place.parent and scope.covers(place.parent) and place.parent.code
+        figures = {"sellable": place.for_sale, "quantity": inside[place.pk]}
+        return {"location": place.code, "name": place.name} | if_set(parent=parent) | figures
 
-    note = f"Locations and the units in each{_when(filters)}. Give location to see inside one."
+    note = (
+        f"Locations and the units in each{_when(filters)}. A parent's quantity includes those of"
+        " the locations below it. Give location to see inside one."
+    )
+    totals = {"count": records.count(), "quantity": total}
     return Selection(records.order_by("code_key"), row, totals, note)
 
 

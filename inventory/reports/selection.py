@@ -1,33 +1,49 @@
 """What a report is asked for, and what it selects before it is paged."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Context, Decimal
+from functools import cached_property
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from inventory.models import Item, Location
+from inventory.access import Scope
+from inventory.ledger import Actor
+from inventory.models import Change, Item, Location, Movement, QuantityField, lookup_key
 
 Row = dict[str, Any]
 
+ZERO = Value(Decimal(0), QuantityField())
 _UNROUNDED = Context(prec=60)
 
 
 @dataclass(frozen=True)
 class Filters:
+    user_scope: Scope
     item: Item | None = None
     location: Location | None = None
     # Every stored spelling of the name that was asked for.
     supplier: list[str] | None = None
     category: list[str] | None = None
     reference: str | None = None
+    party: str | None = None
+    lot: str | None = None
+    user: Any = None
+    #: Only what this actor's connection did.
+    mine: Actor | None = None
     within_days: int | None = None
     since: date | None = None
     until: date | None = None
     as_of: date | None = None
+
+    @cached_property
+    def scope(self) -> Scope:
+        """What the user may see, narrowed to `location` if there is one."""
+        return self.user_scope.at(self.location) if self.location else self.user_scope
 
     def items(self, prefix: str = "") -> Q:
         """The conditions on an item; empty when there are none."""
@@ -37,7 +53,11 @@ class Filters:
 
     def stock(self) -> Q:
         """The conditions on a balance or movement."""
-        return self.items("item__") & (Q(location=self.location) if self.location else Q())
+        return self.items("item__") & self.scope.where()
+
+    def parties(self) -> Q:
+        """The condition on a movement's or hold's customer or supplier."""
+        return Q(party_key=lookup_key(self.party)) if self.party else Q()
 
     def first_day(self, default_days: int) -> date:
         return self.since or (self.until or timezone.localdate()) - self._span(default_days)
@@ -51,12 +71,13 @@ class Filters:
 
 @dataclass(frozen=True)
 class Selection:
-    records: QuerySet[Any, Any]
-    """Ordered by columns that it selects, that are never null and that together are unique."""
-    row: Callable[[Row], Row]
+    records: QuerySet[Any, Any] | list[Row]
+    """A queryset is ordered by columns that it selects, that are non-null and unique together."""
+    row: Callable[[Any], Row]
     totals: dict[str, Any]
     """With `count`, the number of records."""
     note: str
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def start_of(day: date) -> datetime:
@@ -70,13 +91,34 @@ def end_of(day: date) -> datetime:
 
 def of_item(*fields: str) -> dict[str, F]:
     """Arguments for `values()` that give a related item's fields their own names."""
-    return {field: F(f"item__{field}") for field in ("sku", "name", "unit", *fields)}
+    return {name: F(f"item__{name}") for name in ("sku", "name", "unit", *fields)}
 
 
 def named(record: Row, *fields: str) -> Row:
     """The SKU, name and unit that begin an item's row, then `fields`."""
-    return {field: record[field] for field in ("sku", "name", "unit", *fields)}
+    return {name: record[name] for name in ("sku", "name", "unit", *fields)}
+
+
+def if_set(**values: Any) -> Row:
+    """The values that are not empty, false or 0. Most rows have none of them."""
+    return {name: value for name, value in values.items() if value}
+
+
+def day_of(moment: datetime) -> date:
+    return moment.astimezone(timezone.get_default_timezone()).date()
 
 
 def cost_of(quantity: Decimal, unit_cost: Decimal | None) -> Decimal | None:
     return None if unit_cost is None else _UNROUNDED.multiply(quantity, unit_cost)
+
+
+def not_undone(*actions: str) -> QuerySet[Movement]:
+    """The movements of these actions that still stand."""
+    undone = Change.log.filter(undoes=OuterRef("change"))
+    return Movement.objects.filter(~Exists(undone), action__in=actions)
+
+
+def sum_for_item(rows: QuerySet[Any], item: str = "pk") -> Coalesce:
+    """A subquery: the total quantity of the `rows` of the outer query's item."""
+    total = rows.filter(item=OuterRef(item)).values("item").annotate(total=Sum("quantity"))
+    return Coalesce(Subquery(total.values("total")), ZERO)

@@ -35,9 +35,11 @@ pytestmark = pytest.mark.django_db
 CORRECTED = {
     # Items whose only stock had expired were not counted.
     "summary/": {"need_reordering"},
+    # Goods first received a minute ago were idle.
+    **dict.fromkeys(("idle", "reports/idle/"), frozenset({"count", "totals", "results"})),
 }
-# These differ from one call to the next.
-VOLATILE = {"next_cursor", "as_of"}
+# These differ from one call to the next, or are prose for the reader.
+VOLATILE = {"next_cursor", "as_of", "note"}
 # These list more rows than a release did, so only their fields are compared.
 WIDENED = {"reorder"}
 

@@ -26,6 +26,13 @@ class Quantity(serializers.Field):
         return to_number(value)
 
 
+class Cost(Quantity):
+    """An amount of money in a result. A user without `view_cost` does not get the field."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, allow_null=True, **kwargs)
+
+
 class Day(serializers.DateField):
     default_validators = DAY_VALIDATORS
 
@@ -49,6 +56,52 @@ class OneOf(serializers.ChoiceField):
 class OptionalText(serializers.CharField):
     def __init__(self, max_length: int = MAX_NAME_LENGTH, **kwargs: Any) -> None:
         super().__init__(max_length=max_length, required=False, allow_blank=True, **kwargs)
+
+
+class Texts(serializers.ListField):
+    child = serializers.CharField()
+
+
+class FieldsToClear(serializers.ListField):
+    """The argument `clear`, which is the only way that a tool empties a field."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__(child=OneOf(list(names)), required=False, help_text="Fields to empty.")
+
+
+def with_cleared(values: dict[str, Any], empty: Mapping[str, Any]) -> dict[str, Any]:
+    """`values`, with each field that its `clear` names set to that field's `empty` value."""
+    cleared = {name: empty[name] for name in values.pop("clear", ())}
+    if both := [name for name in cleared if values.get(name, "") != ""]:
+        problem = f"Give {', '.join(both)} a value or clear it, not both."
+        raise serializers.ValidationError({"clear": [problem]})
+    return values | cleared
+
+
+def wants_to_create(data: Any) -> bool:
+    """Whether `create` is set in data that is not validated yet. "yes" and 1 count too."""
+    given = data.get("create") if isinstance(data, Mapping) else None
+    try:
+        return given is not None and serializers.BooleanField().to_internal_value(given)
+    except serializers.ValidationError:
+        return False
+
+
+def without_placeholders(data: Any) -> Any:
+    """Drop what hosts send for an argument that they do not use: "", "null" and [].
+
+    Taken as values, these would erase an item's supplier, or make a lot called "null".
+    """
+    if isinstance(data, Mapping):
+        cleaned = {name: without_placeholders(value) for name, value in data.items()}
+        return {name: value for name, value in cleaned.items() if not _is_placeholder(value)}
+    if isinstance(data, list):
+        return [without_placeholders(value) for value in data if not _is_placeholder(value)]
+    return data
+
+
+def _is_placeholder(value: Any) -> bool:
+    return value.strip() in ("", "null") if isinstance(value, str) else value == []
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:

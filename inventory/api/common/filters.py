@@ -11,9 +11,10 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.fields import BooleanField
 
 from inventory import ledger
+from inventory.access import request_scope
 from inventory.api.common.fields import MAX_ID, MAX_NAME_LENGTH
 from inventory.limits import DAY_VALIDATORS
-from inventory.models import lookup_key
+from inventory.models import below, lookup_key
 from inventory.reports.selection import end_of, start_of
 
 
@@ -42,8 +43,15 @@ class ItemFilter(TextFilter):
 
 
 class LocationFilter(TextFilter):
-    def resolve(self, text: str) -> Any:
-        return ledger.find_location(text)
+    """The rows in a location, or in one below it."""
+
+    parent: Any  # The filter set.
+
+    def filter(self, qs: Any, value: str) -> Any:
+        if not value:
+            return qs
+        scope = request_scope(self.parent.request)
+        return qs.filter(below(ledger.find_location(value, scope=scope), self.field_name))
 
 
 @extend_schema_field(OpenApiTypes.BOOL)
@@ -54,16 +62,24 @@ class FlagFilter(TextFilter):
         try:
             return BooleanField().to_internal_value(text)
         except ValidationError:
-            raise ValidationError({self.field_name: ["Send true or false."]}) from None
+            raise ValidationError(
+                {self.field_name.removeprefix("seen_"): ["Send true or false."]}
+            ) from None
 
 
 class UserFilter(TextFilter):
     def resolve(self, text: str) -> Any:
-        users = get_user_model().objects
-        user = users.filter(username=text).first() or users.filter(username__iexact=text).first()
-        if user is None:
-            raise NotFound({"user": ["Nobody has this username. Leave it out to see everyone."]})
-        return user
+        return find_user(text)
+
+
+def find_user(username: str) -> Any:
+    users = get_user_model().objects
+    user = (
+        users.filter(username=username).first() or users.filter(username__iexact=username).first()
+    )
+    if user is None:
+        raise NotFound({"user": ["Nobody has this username. Leave it out to see everyone."]})
+    return user
 
 
 @extend_schema_field(OpenApiTypes.INT)

@@ -22,8 +22,8 @@ class Lines(serializers.ListField):
     def to_internal_value(self, data: Any) -> Any:
         # Count the lines first. DRF would validate all of them before it checked the length.
         if isinstance(data, list) and len(data) > (self.max_length or 0):
-            problem = f"Send at most {self.max_length} lines, not {len(data)}: split this change."
-            raise serializers.ValidationError(problem)
+            problem = f"Send at most {self.max_length} {self.field_name}, not {len(data)}"
+            raise serializers.ValidationError(f"{problem}: split this change.")
         return super().to_internal_value(data)
 
 

@@ -45,8 +45,13 @@ class Page:
         values = [each if isinstance(each, int | float) else str(each) for each in position]
         self.more = {"next_cursor": signing.Signer(salt=self._salt).sign_object(values)}
 
-    def take(self, rows: QuerySet[Any, Any]) -> list[Any]:
-        """This page of `rows`, whose ordering columns must be non-null and unique together."""
+    def take(self, rows: QuerySet[Any, Any] | list[Any]) -> list[Any]:
+        """This page of `rows`. A queryset's ordering must be non-null, and unique together."""
+        if isinstance(rows, list):
+            [start] = self.position() or [0]
+            if len(rows) > start + self.limit:
+                self.continue_after([start + self.limit])
+            return rows[start : start + self.limit]
         ordering = [str(column) for column in rows.query.order_by]
         self._salt += str(ordering)
         if position := self.position():
@@ -84,7 +89,11 @@ class Pagination(BasePagination):
         return Response({"results": data, **self.page.more})
 
     def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
-        properties = {"results": schema, "next_cursor": {"type": "string"}}
+        properties = {
+            "results": schema,
+            "next_cursor": {"type": "string"},
+            "note": {"type": "string"},
+        }
         return {"type": "object", "required": ["results"], "properties": properties}
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:

@@ -15,10 +15,13 @@ from rest_framework.views import APIView
 from rest_framework.viewsets import GenericViewSet
 
 from inventory import ledger
-from inventory.api.common.fields import refuse_unknown
+from inventory.access import Scope, request_scope
+from inventory.api.common.fields import refuse_unknown, without_placeholders
 from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
+from inventory.reports.costs import without_costs
+from inventory.reports.hints import party_hint
 from inventory.spreadsheets.running import busy_reason
 from mcp_endpoint import IdempotentMixin, current_call, scope_allows, storage_is_full
 
@@ -41,9 +44,14 @@ class HasPermissionAndScope(BasePermission):
         if token is not None and not scope_allows(token.scope.split(), scope):
             self.message = f"This token lacks the scope {scope}. Get one that has it."
             return False
-        permission = f"inventory.{view.get_required_permission()}"
-        self.message = f"You lack the permission {permission}. Ask an administrator for it."
-        return request.user.has_perm(permission)
+        require_permission(request, f"inventory.{view.get_required_permission()}")
+        return True
+
+
+def require_permission(request: Request, permission: str) -> None:
+    if not request.user.has_perm(permission):
+        problem = f"You lack the permission {permission}. Ask an administrator for it."
+        raise exceptions.PermissionDenied(problem)
 
 
 class DatabaseUnavailable(exceptions.APIException):
@@ -73,6 +81,19 @@ class StockView(APIView):
     required_permission: str
     query_arguments: Collection[str] = ()
 
+    @property
+    def scope(self) -> Scope:
+        """The user's sites. Every query of stock, holds or history goes through it."""
+        return request_scope(self.request)
+
+    def get_actor(self) -> ledger.Actor:
+        user = self.request.user
+        application = getattr(self.request.auth, "application", None)
+        connection = application.client_id if application else ""
+        if call := current_call(self.request):
+            return ledger.Actor(user, Via.MCP, call.client_name or call.host_name, connection)
+        return ledger.Actor(user, Via.REST, application.name if application else "", connection)
+
     def get_required_permission(self) -> str:
         return self.required_permission
 
@@ -82,6 +103,12 @@ class StockView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         refuse_unknown(request.query_params, self.get_query_arguments())
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        # Costs are removed here, so that no view can forget to.
+        if response.status_code < 300 and not self.scope.sees_cost:
+            response.data = without_costs(response.data)
+        return super().finalize_response(request, response, *args, **kwargs)
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, ledger.NotFound):
@@ -113,19 +140,25 @@ class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
             return [*self.filterset_class.base_filters, *PAGE_ARGUMENTS]
         return super().get_query_arguments()
 
-    def get_actor(self) -> ledger.Actor:
-        if call := current_call(self.request):
-            return ledger.Actor(self.request.user, Via.MCP, call.client_name or call.host_name)
-        application = getattr(self.request.auth, "application", None)
-        return ledger.Actor(self.request.user, Via.REST, application.name if application else "")
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        party = self.request.query_params.get("party")
+        if party and not data and (hint := party_hint(self.scope, party)):
+            response.data["note"] = hint
+        return response
+
+    def get_body(self) -> Any:
+        """The request's data. A tool call's placeholders for unused arguments are left out."""
+        data = self.request.data
+        return without_placeholders(data) if current_call(self.request) else data
 
 
-def errors_of(error: ledger.LedgerError) -> dict[str, Any]:
+def errors_of(error: ledger.LedgerError, lines: str = "lines") -> dict[str, Any]:
     """The ledger's problems, in the shape of a serializer's errors."""
     errors: dict[str, Any] = {}
     for problem in error.problems:
         place = errors
         if problem.line is not None:
-            place = errors.setdefault("lines", {}).setdefault(problem.line, {})
+            place = errors.setdefault(lines, {}).setdefault(problem.line, {})
         place.setdefault(problem.field or "non_field_errors", []).append(problem.message)
     return errors

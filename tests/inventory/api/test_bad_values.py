@@ -25,6 +25,7 @@ CALLS = {
     "undo_change": (None, {"change_id": 1}),
     "hold_stock": ("holds/", {"action": "expect", "lines": [{"sku": "BOLT", "quantity": 1}]}),
     "save_item": ("save-item/", {"sku": "BOLT"}),
+    "save_location": ("save-location/", {"code": "A-3"}),
 }
 
 
@@ -34,6 +35,9 @@ def spoiled(schema, arguments, values):
             yield {**arguments, name: value}
             for inner in each.get("items", {}).get("properties", ()):
                 changed = copy.deepcopy(arguments)
+                changed.setdefault(name, [{"name": "box", "size": 2}])
+                if name == "items":
+                    changed = {"items": [dict(arguments)]}
                 changed[name][0][inner] = value
                 yield changed
 
@@ -47,7 +51,7 @@ def test_no_value_makes_a_tool_fail(manager, tool):
     assert list(AuditEntry.objects.filter(outcome="failed").values_list("arguments")) == []
 
 
-@pytest.mark.parametrize("tool", ["update_inventory", "hold_stock", "save_item"])
+@pytest.mark.parametrize("tool", ["update_inventory", "hold_stock", "save_item", "save_location"])
 def test_no_value_makes_a_rest_write_fail(manager, api, tool):
     path, sound = CALLS[tool]
     schema = MCPClient(manager).tools()[tool]["inputSchema"]
@@ -62,13 +66,18 @@ def test_no_value_makes_a_rest_write_fail(manager, api, tool):
     ("path", "names"),
     [
         ("search/", "query limit cursor"),
-        ("movements/", "sku location lot action reference user change_id since until"),
+        ("movements/", "sku location lot action reference party user change_id since until"),
         ("reports/top_movers/", "sku location supplier category reference within_days since until"),
         ("reports/valuation/", "as_of"),
         ("reports/expiring/", "within_days until"),
+        ("reports/changes/", "sku reference party user mine within_days since until"),
+        ("reports/order/", "reference party location"),
+        ("reports/pick/", "reference"),
+        ("reports/trace/", "lot"),
+        ("changes/", "party"),
         ("items/", "query category supplier active"),
-        ("locations/", "query"),
-        ("holds/", "sku reference kind"),
+        ("locations/", "query within"),
+        ("holds/", "sku reference kind party location"),
     ],
 )
 def test_no_value_makes_a_rest_read_fail(api, path, names):

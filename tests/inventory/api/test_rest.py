@@ -119,6 +119,6 @@ def test_the_schema_is_valid_and_its_page_loads_nothing_from_elsewhere(client, t
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     schema = client.get("/api/v1/schema/", headers={"Accept": "application/json"}).json()
     assert schema["paths"]["/api/v1/changes/"]["post"]["security"] == [{"token": []}]
-    assets = re.findall(r'(?:src|href)="([^"]+)"', client.get("/api/v1/docs/").text)
+    assets = re.findall(r'(?:src|<link[^>]* href)="([^"]+)"', client.get("/api/v1/docs/").text)
     assert assets
     assert all(asset.startswith("/static/") for asset in assets)

@@ -20,9 +20,11 @@ WRITES = {
     "update_inventory": ({"lines": [line("issue", 1)]}, "changes/"),
     "hold_stock": ({"action": "reserve", "lines": [{"sku": "BOLT", "quantity": 1}]}, "holds/"),
     "save_item": ({"sku": "BOLT", "notes": "Zinc"}, "save-item/"),
+    "save_location": ({"code": "A-3", "name": "Top shelf"}, "save-location/"),
 }
 CLERK = {*READS, "update_inventory", "undo_change", "hold_stock"}
-ALLOWED = {"outsider": set(), "viewer": {*READS}, "clerk": CLERK, "manager": {*CLERK, "save_item"}}
+MANAGER = {*CLERK, "save_item", "save_location"}
+ALLOWED = {"outsider": set(), "viewer": {*READS}, "clerk": CLERK, "manager": MANAGER}
 
 
 @pytest.mark.parametrize("role", ALLOWED)

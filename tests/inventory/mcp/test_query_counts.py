@@ -36,6 +36,7 @@ def counted(host, tool, **arguments):
 
 
 def test_reads(manager, skus):
+    # Each count includes one statement for the user's sites.
     host = MCPClient(manager)
     counts = {
         "search": counted(host, "search_inventory", query="washer")[1],
@@ -44,17 +45,27 @@ def test_reads(manager, skus):
     }
     for kind in ("reorder", "expiring", "location", "holds", "valuation", "top_movers", "idle"):
         counts[kind] = counted(host, "stock_report", kind=kind)[1]
+    for kind in ("items", "order", "changes"):
+        counts[kind] = counted(host, "stock_report", kind=kind)[1]
+    ledger.hold("reserve", [ledger.HoldLine(sku, 1) for sku in skus], SYSTEM, reference="SO-1")
+    counts["pick"] = counted(host, "stock_report", kind="pick", reference="SO-1")[1]
+    counts["trace"] = counted(host, "stock_report", kind="trace", sku="W-0", lot="L")[1]
     assert counts == {
-        "search": 1,
-        "item": 5,
-        "movements": 1,
-        "reorder": 4,
-        "expiring": 2,
-        "location": 3,
-        "holds": 2,
-        "valuation": 3,
-        "top_movers": 2,
-        "idle": 2,
+        "search": 2,
+        "item": 7,
+        "movements": 2,
+        "reorder": 6,
+        "expiring": 3,
+        "location": 4,
+        "holds": 3,
+        "valuation": 4,
+        "top_movers": 3,
+        "idle": 3,
+        "items": 5,
+        "order": 3,
+        "changes": 5,
+        "pick": 7,
+        "trace": 7,
     }
 
 
@@ -73,9 +84,11 @@ def test_writes(manager, skus):
     apply("undo_change", change_id=change["change_id"])
     apply("hold_stock", action="reserve", lines=[{"sku": sku, "quantity": 1} for sku in skus])
     apply("save_item", sku="W-0", notes="Zinc")
+    apply("save_location", code="A-3", name="Top shelf")
     assert counts == {
         "update_inventory": (13, 15),
         "undo_change": (18, 20),
         "hold_stock": (12, 14),
-        "save_item": (17, 19),
+        "save_item": (18, 20),
+        "save_location": (14, 16),
     }

@@ -1,6 +1,9 @@
 """Reading by tool, resource and REST: paging, limits and what is said when nothing is found."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 from mcp_types import PromptReference, ResourceTemplateReference
 
 from inventory import ledger
@@ -9,6 +12,8 @@ from inventory.reports import KINDS
 from mcp_endpoint.testing import MCPClient
 from tests.inventory.api.conftest import columns, line
 from tests.inventory.stockroom import SYSTEM, day, hold, move
+
+NEEDED = {"pick": {"reference": "SO-1"}, "trace": {"sku": "W-1", "lot": "L"}}
 
 
 @pytest.fixture
@@ -24,10 +29,11 @@ def washers():
         ledger.Line("receive", sku, 7 + number % 2, "A-3", lot="L", expires_on=day(number % 3))
         for number, sku in enumerate(skus)
     ]
-    ledger.apply(lots, SYSTEM)
+    ledger.apply(lots, SYSTEM, at=timezone.now() - timedelta(100))
     ledger.apply([ledger.Line("issue", sku, "0.1") for sku in skus[:30]], SYSTEM)
     for part, due_on in [(skus[:9], None), (skus[9:20], day(2))]:
         ledger.hold("expect", [ledger.HoldLine(sku, 1) for sku in part], SYSTEM, due_on=due_on)
+    ledger.hold("reserve", [ledger.HoldLine(sku, 1) for sku in skus[:9]], SYSTEM, reference="SO-1")
 
 
 def every_row(get, **arguments):
@@ -43,16 +49,18 @@ def every_row(get, **arguments):
 
 def test_pages_lose_and_repeat_nothing_and_rest_gives_the_same_rows(washers, manager, api):
     host = MCPClient(manager)
+    counts = {"reorder": 60, "expiring": 60, "location": 23, "holds": 29, "valuation": 60}
+    counts |= {"top_movers": 30, "idle": 30, "items": 62, "order": 29, "changes": 67}
+    assert {*counts, *NEEDED} == {*KINDS}
     lists = [
         ("search_inventory", "search/", {"query": "座金"}, 60),
         ("list_movements", "movements/", {}, 90),
         ("stock_report", "reports/location/", {"location": "A-3"}, 60),
         ("stock_report", "reports/location/", {"location": "A-3", "as_of": str(day(0))}, 60),
         ("stock_report", "reports/valuation/", {"as_of": str(day(0))}, 60),
-        *[
-            ("stock_report", f"reports/{kind}/", {}, count)
-            for kind, count in zip(KINDS, [60, 60, 23, 20, 60, 30, 30], strict=True)
-        ],
+        *[("stock_report", f"reports/{kind}/", {}, count) for kind, count in counts.items()],
+        ("stock_report", "reports/pick/", {"reference": "SO-1"}, 9),
+        ("stock_report", "reports/trace/", {"sku": "W-1", "lot": "L"}, 3),
     ]
     for tool, path, arguments, count in lists:
         kind = {"kind": path.split("/")[1]} if tool == "stock_report" else {}
@@ -69,7 +77,7 @@ def test_pages_lose_and_repeat_nothing_and_rest_gives_the_same_rows(washers, man
 
 
 @pytest.mark.parametrize(
-    ("path", "count"), [("items", 62), ("locations", 23), ("holds", 20), ("changes", 2)]
+    ("path", "count"), [("items", 62), ("locations", 23), ("holds", 29), ("changes", 2)]
 )
 def test_rest_only_lists_page_to_their_end(washers, api, path, count):
     rows = every_row(lambda **given: api.get(f"/api/v1/{path}/", given).json(), limit=1)
@@ -80,7 +88,7 @@ def test_every_field_of_a_row_is_in_the_output_schema(washers, host):
     ledger.save_item("W-1", {"active": False})
     tools = host.tools()
     calls = [("search_inventory", {"query": "w-1"})]
-    calls += [("stock_report", {"kind": kind}) for kind in KINDS]
+    calls += [("stock_report", {"kind": kind, **NEEDED.get(kind, {})}) for kind in KINDS]
     calls += [("stock_report", {"kind": "location", "location": "A-3"})]
     for tool, arguments in calls:
         page, schema = host.call(tool, **arguments).data, tools[tool].output_schema["properties"]

@@ -30,10 +30,10 @@ def test_the_list_is_the_snapshot(tools):
     assert tools == by_name(json.loads(SNAPSHOT.read_text(encoding="utf-8")))
 
 
-def test_ten_tools_cost_a_model_under_12_kb(tools):
+def test_eleven_tools_cost_a_model_under_14_kb(tools):
     read = [{key: t[key] for key in ("name", "description", "inputSchema")} for t in tools.values()]
-    assert len(read) == 10
-    assert len(json.dumps(read).encode()) < 12_000
+    assert len(read) == 11
+    assert len(json.dumps(read).encode()) < 14_000
 
 
 def test_the_server_says_how_to_use_it(host):

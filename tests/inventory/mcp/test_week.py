@@ -56,10 +56,10 @@ def test_what_is_on_a_shelf(host):
 
 
 def test_three_cases_of_24_arrived(host):
-    move("receive", 1, "A-3")
+    move("receive", 24, "A-3")
     result = host.apply("update_inventory", lines=[line("receive", 3, pack_size=24)]).data["result"]
     assert columns(result["lines"], "location", "before", "after", "difference") == [
-        ("A-3", 1, 73, 72)
+        ("A-3", 24, 96, 72)
     ]
     assert result["warnings"] == []
 

@@ -167,7 +167,8 @@ def test_top_movers_counts_only_issues_that_stand(shop):
 
 def test_idle_is_what_is_in_stock_and_was_not_issued(shop):
     for sku in ("busy", "once", "undone"):
-        shop.item(sku, 10)
+        shop.item(sku)
+        shop.move("receive", sku, 10, at=-200)
     shop.item("empty")
     shop.move("issue", "busy", 1)
     shop.move("issue", "once", 1, at=-100)
@@ -176,14 +177,67 @@ def test_idle_is_what_is_in_stock_and_was_not_issued(shop):
     assert column(result, "sku", "last_issued_on") == [("once", shop.day(-100)), ("undone", None)]
     assert (result.count, result.totals["quantity"]) == (2, 19)
     assert column(report("idle", since=shop.day(-100)), "sku") == [("undone",)]
-    shop.move("transfer", "busy", 4, to_location="A-3")
+    shop.move("transfer", "busy", 4, to_location="A-3", at=-95)
     assert column(report("idle", location="A-3"), "sku", "quantity") == [("busy", 4)]
     assert report("idle", location="MAIN").totals["quantity"] == 19
 
 
+def test_top_movers_nets_returns_and_finds_an_old_order(shop):
+    shop.item("A", 500)
+    shop.move("issue", "A", 130)
+    shop.move("return_in", "A", 20)
+    shop.move("return_out", "A", 70)
+    order = shop.hold("reserve", "A", 9, reference="SO-1", party="Sato")
+    shop.move("issue", "A", 9, hold_id=order.pk, reference="DN-5", at=-60)
+    assert column(report("top_movers"), "quantity") == [(110,)]
+    for filters in ({"reference": "SO-1"}, {"party": "ＳＡＴＯ", "within_days": 90}):
+        assert column(report("top_movers", **filters), "quantity") == [(9,)]
+    assert report("top_movers", reference="SO-1", within_days=30).count == 0
+
+
+def test_goods_that_have_just_arrived_or_are_being_repacked_are_not_idle(shop):
+    shop.item("new", 5)
+    for sku in ("restocked", "bulk", "old"):
+        shop.item(sku)
+        shop.move("receive", sku, 5, at=-200)
+    shop.move("issue", "restocked", 5, at=-150)
+    shop.move("receive", "restocked", 5)
+    shop.move("receive", "old", 1)
+    repack = [ledger.Line("consume", "bulk", 1), ledger.Line("produce", "new", 4)]
+    ledger.apply(repack, shop.actor)
+    assert column(report("idle"), "sku", "quantity") == [("old", 6)]
+
+
+def test_a_parent_stands_for_the_locations_below_it(shop):
+    for code, parent in [("SITE", None), ("AREA", "SITE"), ("BIN-1", "AREA"), ("BIN-2", "AREA")]:
+        ledger.save_location(code, {"parent": parent}, shop.actor, create=True)
+    shop.item("A", 1)
+    shop.move("receive", "A", 2, "BIN-1")
+    shop.move("receive", "A", 3, "BIN-2")
+    inside = report("location", location="SITE")
+    assert column(inside, "location", "quantity") == [("BIN-1", 2), ("BIN-2", 3)]
+    assert report("valuation", location="SITE").totals["quantity"] == 5
+    places = report("location", sku="A")
+    assert column(places, "location", "quantity") == [
+        *(("AREA", 5), ("BIN-1", 2), ("BIN-2", 3), ("MAIN", 1), ("SITE", 5))
+    ]
+    assert (places.rows[0]["parent"], places.totals) == ("SITE", {"quantity": 6})
+
+
+def test_a_large_change_shows_its_first_lines_or_those_of_one_item(shop):
+    skus = [f"W-{number}" for number in range(9)]
+    for sku in skus:
+        shop.item(sku)
+    ledger.apply([ledger.Line("receive", sku, 1, "MAIN") for sku in skus], shop.actor)
+    [whole], [part] = report("changes").rows, report("changes", sku="W-8").rows
+    assert (len(whole["lines"]), whole["more"]) == (5, True)
+    assert ([line["sku"] for line in part["lines"]], "more" in part) == (["W-8"], False)
+    assert report("changes", until=shop.day(-1)).count == 0
+
+
 def test_three_tenths_less_a_tenth_three_times_is_nothing_in_every_report(shop):
     shop.item("A", unit_cost=3, reorder_point=0)
-    shop.move("receive", "A", D("0.3"), lot="L", expires_on=shop.day(5))
+    shop.move("receive", "A", D("0.3"), lot="L", expires_on=shop.day(5), at=-200)
     for _ in range(3):
         shop.move("issue", "A", D("0.1"))
     assert column(report("reorder"), "available") == [(0,)]
@@ -197,7 +251,7 @@ def test_three_tenths_less_a_tenth_three_times_is_nothing_in_every_report(shop):
         assert (result.count, result.totals["quantity"], result.totals["value"]) == (0, 0, 0)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", sorted({*KINDS} - {"pick", "trace", "changes"}))
 def test_every_report_can_be_narrowed_to_an_item(shop, kind):
     for sku in "AB":
         shop.item(sku, reorder_point=50)
