@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mcp_endpoint.calls.approvals.inbox import review_for
     from mcp_endpoint.calls.idempotency import IdempotentMixin
     from mcp_endpoint.calls.metrics import observe_queues
     from mcp_endpoint.calls.subscriptions.updates import resource_changed
@@ -35,6 +36,7 @@ __all__ = [
     "in_flight",
     "observe_queues",
     "resource_changed",
+    "review_for",
     "scope_allows",
     "storage_is_full",
 ]
@@ -53,6 +55,7 @@ _MODULES = {
     "in_flight": "limits.in_flight",
     "observe_queues": "calls.metrics",
     "resource_changed": "calls.subscriptions.updates",
+    "review_for": "calls.approvals.inbox",
     "scope_allows": "core.scopes",
     "storage_is_full": "core.storage",
 }

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from mcp_endpoint.calls.measures import ONE_WRITE, measure
 from mcp_endpoint.calls.rounds import runner_for
 from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.results import as_object
 from mcp_endpoint.dispatch.database import time_limited_transaction
 from mcp_endpoint.jobs import Pending, Work, queue
@@ -40,7 +41,8 @@ class WriteSteps:
     @property
     def previews_result(self) -> bool:
         """Whether a preview runs the view, and so shows the real result."""
-        if self.tool.operation.has_files(self.arguments) and not self.tool.promise:
+        needs_result = self.tool.promise or self.tool.measures
+        if self.tool.operation.has_files(self.arguments) and not needs_result:
             return False  # A rollback would leave the uploaded file in storage.
         return self.tool.preview == "rollback"
 
@@ -78,7 +80,7 @@ class WriteSteps:
 
     def shown(self, data: dict[str, Any]) -> dict[str, Any]:
         """A result that was not applied, as the model and the approver get it."""
-        return _without(data, self.tool.generated) if self.previews_result else data
+        return _without(data, self.tool.generated) if self.previews_result else redact(data)
 
     @property
     def arguments_digest(self) -> str:

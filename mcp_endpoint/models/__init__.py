@@ -1,6 +1,4 @@
-from mcp_endpoint.models.approvals import ApprovalDecision as ApprovalDecision
-from mcp_endpoint.models.approvals import ApprovalRequest as ApprovalRequest
-from mcp_endpoint.models.approvals import ApprovalRule
+from mcp_endpoint.models.approvals import ApprovalDecision, ApprovalRequest, ApprovalRule
 from mcp_endpoint.models.approvals import Approver as Approver
 from mcp_endpoint.models.approvals import MeasuredWrite as MeasuredWrite
 from mcp_endpoint.models.approvals import Pause as Pause
@@ -11,4 +9,4 @@ from mcp_endpoint.models.updates import ResourceUpdate as ResourceUpdate
 from mcp_endpoint.models.writes import Confirmation as Confirmation
 from mcp_endpoint.models.writes import IdempotencyKey as IdempotencyKey
 
-__all__ = ["ApprovalRule", "AuditEntry", "Outcome"]
+__all__ = ["ApprovalDecision", "ApprovalRequest", "ApprovalRule", "AuditEntry", "Outcome"]

@@ -1,9 +1,11 @@
 """Rules that make a write wait for a person, the writes that wait, and the pause."""
 
 import secrets
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -118,6 +120,11 @@ class ApprovalRequest(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("mcp_approvals:request", args=[self.pk])
+
+    @cached_property
+    def requester(self) -> Any:
+        """The user as they are now, or None if they have been deleted."""
+        return get_user_model()._default_manager.filter(pk=self.user_id).first()
 
     @property
     def has_lapsed(self) -> bool:

@@ -64,11 +64,8 @@ class RequestView(ApprovalPage):
 
     def _find(self, request_id: str) -> ApprovalRequest | None:
         """A request that this user may not see looks like one that does not exist."""
-        asked = ApprovalRequest.objects.select_related("decision").filter(pk=request_id).first()
-        try:
-            return asked if asked and reviews.stored_review(asked, self.user) else None
-        except PermissionDenied:
-            return None
+        entry = inbox.review_for(request_id, self.user)
+        return entry.request if entry else None
 
     def _unavailable(self) -> HttpResponseBase:
         message = _(
@@ -92,12 +89,16 @@ class RequestView(ApprovalPage):
             "problem": problem,
         }
         if decision and decision.state == ApprovalDecision.State.FAILED:
-            context["obstacle"] = reviews.marked(_(decision.reason), asked)
+            context["obstacle"] = decision.reason
         if decision is None and not asked.has_lapsed:
             try:
                 context |= self._open_request(asked)
             except PermissionDenied:
                 return self._unavailable()
+        if (obstacle := context.get("obstacle", "")) in decisions.OWN_REASONS:
+            context["why_not"] = [_(obstacle)]
+        elif obstacle and not context["review"].hides_errors:
+            context["why_not"] = reviews.marked(obstacle, asked)
         context["warnings"] = [reviews.marked(each, asked) for each in context["review"].warnings]
         return self.render("request", context, status)
 
@@ -114,8 +115,7 @@ class RequestView(ApprovalPage):
         try:
             now = decisions.preview_again(asked)
         except Exception as exception:
-            message = _(from_exception(exception).message)
-            return {**context, "obstacle": reviews.marked(message, asked)}
+            return {**context, "obstacle": from_exception(exception).message}
         context["review"] = reviews.review(asked, self.user, now.result, now.amounts)
         if now.version != context["version"]:
             context["new_version"] = now.version

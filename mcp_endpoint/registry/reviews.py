@@ -30,6 +30,8 @@ WRITES = Measure("writes", _("Number of changes"))
 class ProposedWrite:
     """What a tool's `review` function is given."""
 
+    #: Who asked. None if that user has been deleted.
+    user: Any
     arguments: Mapping[str, Any]
     #: The view's result. For a tool that previews arguments only: `target`, if there is one.
     result: Mapping[str, Any]
@@ -64,6 +66,8 @@ class Review:
     rows: Sequence[ReviewRow] = ()
     #: (label, text) pairs of what the model wrote, such as a reason.
     quotes: Sequence[tuple[Any, str]] = ()
+    #: Keeps the view's error messages, which are written for the requester, from this viewer.
+    hides_errors: bool = False
 
 
 #: Takes the write and the user who looks. Raises PermissionDenied if they may not see it.

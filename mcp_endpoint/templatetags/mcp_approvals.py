@@ -11,10 +11,8 @@ register = template.Library()
 @register.simple_tag
 def approval_status(user: Any) -> dict[str, Any]:
     """For a home page: `{% approval_status user as approvals %}`."""
-    waiting = inbox.waiting_for(user)
     return {
-        "waiting": len(waiting),
-        "to_approve": sum(entry.may_approve for entry in waiting),
+        "waiting": len(inbox.waiting_for(user)),
         "pause": pause.current_pause(),
         # Templates call it, so a page that does not ask pays no query.
         "has_rules": ApprovalRule.objects.exists,

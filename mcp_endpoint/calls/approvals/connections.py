@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
-from django.contrib.auth import get_user_model
 from django.db.models import Model, Q
 from django.http import HttpRequest
 from django.utils import timezone
@@ -19,8 +18,8 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import ApprovalRequest, Outcome
 
-_NO_USER = gettext_noop("The account of the person who asked has been deactivated or deleted.")
-_NO_CONNECTION = gettext_noop("The connection that asked has been revoked, or has expired.")
+NO_USER = gettext_noop("The account of the person who asked has been deactivated or deleted.")
+NO_CONNECTION = gettext_noop("The connection that asked has been revoked, or has expired.")
 _CREDENTIAL_HEADER = re.compile("AUTH|COOKIE|TOKEN|KEY|SECRET|PASS|SESSION|SIGNATURE|JWT|ASSERTION")
 _MAX_HEADERS, _MAX_HEADER_LENGTH = 50, 300
 
@@ -56,18 +55,18 @@ def request_of(asked: ApprovalRequest) -> HttpRequest:
 
 def restore(asked: ApprovalRequest) -> Caller:
     """The requester as they are now. Raises CallError if they or their connection are gone."""
-    user = get_user_model()._default_manager.filter(pk=asked.user_id).first()
+    user = asked.requester
     if user is None or not user.is_active:
-        raise CallError(_NO_USER, Outcome.REFUSED, status=401)
+        raise CallError(NO_USER, Outcome.REFUSED, status=401)
     stored, request = asked.connection, request_of(asked)
     if stored["transport"] == "stdio":
         return local_caller(user, stored["scope"].split(), request, "stdio")
     # Looked up and never imported: the row was written by a process with fewer rights.
     known = {_path(each): each for each in [*options().authenticators, ForcedAuthentication]}
     authenticator = known.get(stored["authenticator"])
-    token = _current_token(asked, user, authenticator) if authenticator else None
+    token: Any = _current_token(asked, user, authenticator) if authenticator else None
     if authenticator is None or (token is None and stored["token_model"]):
-        raise CallError(_NO_CONNECTION, Outcome.REFUSED, status=401)
+        raise CallError(NO_CONNECTION, Outcome.REFUSED, status=401)
     if asked.client_id and hasattr(token, "expires"):
         # In memory only. The host may not have refreshed its token since it asked.
         token.expires = timezone.now() + timedelta(hours=1)

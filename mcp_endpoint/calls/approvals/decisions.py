@@ -14,10 +14,11 @@ from mcp_endpoint.audit import entries
 from mcp_endpoint.calls import measures
 from mcp_endpoint.calls.approvals import connections, reviews
 from mcp_endpoint.calls.approvals.pause import current_pause
-from mcp_endpoint.calls.approvals.requests import decision_of, stored_result
+from mcp_endpoint.calls.approvals.requests import decision_of
 from mcp_endpoint.calls.approvals.rules import Reason, Rules, strictest
 from mcp_endpoint.calls.steps import Run, WriteSteps
 from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import clean_text
 from mcp_endpoint.dispatch.database import time_limited_transaction
@@ -28,6 +29,8 @@ from mcp_endpoint.registry.reviews import Amounts
 _NO_TOOL = gettext_noop("The tool that it used is not offered any more.")
 _NO_SCOPE = gettext_noop("The connection that asked may not make changes any more.")
 _NO_PERMISSION = gettext_noop("The person who asked may not make this change any more.")
+#: Why a request cannot be applied, in our own words. They reveal nothing of the project's data.
+OWN_REASONS = (connections.NO_USER, connections.NO_CONNECTION, _NO_TOOL, _NO_SCOPE, _NO_PERMISSION)
 
 
 class NotApplied(Exception):
@@ -153,7 +156,7 @@ def _apply(asked: ApprovalRequest, approver: Any, seen: str) -> str:
             transaction.set_rollback(True)
     _update(
         asked,
-        preview=stored_result(steps.shown(run.data)) if has_changed else asked.preview,
+        preview=json.dumps(steps.shown(run.data)) if has_changed else asked.preview,
         promise_digest=run.promise_digest,
         measures=measures.to_stored(run.amounts),
     )
@@ -183,7 +186,7 @@ def _decide(asked: ApprovalRequest, user: Any, state: str, **fields: str) -> Non
         request=asked, state=state, user=user, username=user.get_username(), **fields
     )
     # A password among the arguments is kept only while the write may still be applied.
-    _update(asked, arguments=json.dumps(entries.redacted(json.loads(asked.arguments))))
+    _update(asked, arguments=json.dumps(redact(json.loads(asked.arguments))))
 
 
 def _close(asked: ApprovalRequest, user: Any, state: ApprovalDecision.State, reason: str) -> None:

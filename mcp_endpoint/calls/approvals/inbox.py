@@ -23,6 +23,12 @@ class Entry:
     may_approve: bool
 
 
+def review_for(request_id: str, user: Any) -> Entry | None:
+    """One request as this user sees it. None if there is none, or they may not see it."""
+    asked = ApprovalRequest.objects.select_related("decision").filter(pk=request_id).first()
+    return _entry(asked, user) if asked else None
+
+
 def waiting_for(user: Any) -> list[Entry]:
     """Oldest first: the user's own requests, and those of others that they may decide."""
     return _visible(ApprovalRequest.waiting().order_by("created_at"), user, MOST_WAITING)
@@ -36,11 +42,12 @@ def ended_for(user: Any) -> list[Entry]:
 def _visible(requests: QuerySet[ApprovalRequest], user: Any, most: int) -> list[Entry]:
     if not user.has_perm(reviews.APPROVE):
         requests = requests.filter(user=user)
-    entries = []
-    for asked in requests.select_related("decision")[:most]:
-        try:
-            review = reviews.stored_review(asked, user)
-        except PermissionDenied:
-            continue
-        entries.append(Entry(asked, review, reviews.may_approve(asked, user)))
-    return entries
+    entries = (_entry(asked, user) for asked in requests.select_related("decision")[:most])
+    return [entry for entry in entries if entry]
+
+
+def _entry(asked: ApprovalRequest, user: Any) -> Entry | None:
+    try:
+        return Entry(asked, reviews.stored_review(asked, user), reviews.may_approve(asked, user))
+    except PermissionDenied:
+        return None

@@ -9,7 +9,6 @@ from urllib.parse import urljoin
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from mcp_endpoint.audit.entries import redacted
 from mcp_endpoint.calls import measures
 from mcp_endpoint.calls.approvals import connections
 from mcp_endpoint.calls.approvals.pause import current_pause
@@ -47,17 +46,13 @@ def ask(code: str, steps: WriteSteps, run: Run, reasons: list[Reason]) -> Approv
         called_as=call.target,
         arguments=json.dumps(steps.arguments),
         arguments_digest=steps.arguments_digest,
-        preview=stored_result(steps.shown(run.data)),
+        preview=json.dumps(steps.shown(run.data)),
         promise_digest=run.promise_digest,
         measures=measures.to_stored(run.amounts),
         reasons=[asdict(reason) for reason in reasons],
         approver=strictest(reasons),
         expires_at=timezone.now() + timedelta(seconds=options().APPROVAL_SECONDS),
     )
-
-
-def stored_result(data: dict[str, Any]) -> str:
-    return json.dumps(redacted(data))
 
 
 def find(code: str, call: Call) -> ApprovalRequest:

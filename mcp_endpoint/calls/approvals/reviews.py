@@ -5,19 +5,18 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
 from django.template.defaultfilters import floatformat
 from django.utils.module_loading import import_string
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from mcp_endpoint.audit.entries import redacted
 from mcp_endpoint.calls import measures
 from mcp_endpoint.calls.approvals import connections
 from mcp_endpoint.calls.approvals.requests import decision_of
 from mcp_endpoint.calls.local import local_caller
 from mcp_endpoint.core.call import Call
+from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.database import time_limited_transaction
@@ -28,7 +27,8 @@ from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.reviews import WRITES, Amounts, ProposedWrite, Quoted, Review, ReviewRow
 
 APPROVE = "mcp_endpoint.approve_request"
-_SHORTEST_PHRASE = 12
+# Anything shorter is a code or a unit, which may occur by chance. Anything longer is a file.
+_PHRASE_LENGTHS = range(12, 20_001)
 
 
 def is_own(asked: ApprovalRequest, user: Any) -> bool:
@@ -42,8 +42,7 @@ def may_approve(asked: ApprovalRequest, user: Any) -> bool:
         return False
     if (test := options().MAY_APPROVE) is None:
         return True
-    requester = get_user_model()._default_manager.filter(pk=asked.user_id).first()
-    return requester is not None and bool(import_string(test)(user, requester))
+    return asked.requester is not None and bool(import_string(test)(user, asked.requester))
 
 
 def stored_review(asked: ApprovalRequest, viewer: Any) -> Review:
@@ -58,7 +57,7 @@ def review(asked: ApprovalRequest, viewer: Any, result: dict[str, Any], amounts:
     if not (is_own(asked, viewer) or may_approve(asked, viewer)):
         raise PermissionDenied
     tool, arguments = find_tool(asked.tool), json.loads(asked.arguments)
-    write = ProposedWrite(redacted(arguments), redacted(result), amounts)
+    write = ProposedWrite(asked.requester, redact(arguments), result, amounts)
     if tool and tool.review:
         return tool.review(write, viewer)
     decision = decision_of(asked)
@@ -72,9 +71,8 @@ def review(asked: ApprovalRequest, viewer: Any, result: dict[str, Any], amounts:
 def marked(message: Any, asked: ApprovalRequest) -> list[str]:
     """A warning or an error in pieces, with `Quoted` wherever it repeats the model's words."""
     texts = (value for _label, value in _leaves(json.loads(asked.arguments)))
-    # Anything shorter is a code or a unit: too short to mislead, and likely to occur by chance.
     phrases = sorted({each.strip() for each in texts if isinstance(each, str)}, key=len)[::-1]
-    pattern = "|".join(re.escape(each) for each in phrases if len(each) >= _SHORTEST_PHRASE)
+    pattern = "|".join(re.escape(each) for each in phrases if len(each) in _PHRASE_LENGTHS)
     pieces = re.split(f"({pattern})", str(message)) if pattern else [str(message)]
     return [Quoted(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
@@ -93,12 +91,12 @@ def _could_call(viewer: Any, asked: ApprovalRequest, tool: Tool, arguments: dict
 def _default_review(title: str, write: ProposedWrite, viewer: Any) -> Review:
     """For a tool with no `review`: its target, its arguments and its result, value by value."""
     given = list(_leaves(write.arguments))
-    written = [value for _label, value in given if isinstance(value, str) and value]
+    written = [value.casefold() for _label, value in given if isinstance(value, str) and value]
     outcome = {k: v for k, v in write.result.items() if k not in ("arguments", "target")}
 
     def shown(value: Any) -> Any:
         # A result often repeats what the model sent, alone or inside other text.
-        is_quoted = isinstance(value, str) and any(text in value for text in written)
+        is_quoted = isinstance(value, str) and any(text in value.casefold() for text in written)
         return Quoted(value) if is_quoted else _plain(value)
 
     rows = [
@@ -123,6 +121,8 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]
         for key, each in pairs:
             yield from _leaves(each, (*path, str(key)))
         return
+    if path[-1:] == ("base64",):
+        path, value = (*path[:-1], "bytes"), len(str(value).rstrip("=")) * 3 // 4
     label = " › ".join(str(capfirst(key.replace("_", " "))) for key in path)
     # The model chooses the keys of a free-form object, and could write a sentence there.
     is_plain = all(len(key) <= 40 and (key.isidentifier() or key.isdecimal()) for key in path)

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from mcp_endpoint.calls import measures
 from mcp_endpoint.calls.steps import WriteSteps
 from mcp_endpoint.models import ApprovalRule, Approver, MeasuredWrite
+from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.reviews import Amounts
 
 DAY = timedelta(hours=24)
@@ -64,7 +65,9 @@ class Rules:
     def __init__(self, steps: WriteSteps) -> None:
         self._caller = steps.call.caller
         self._tool = steps.tool.name
-        self._called_as = steps.call.target
+        # A rule for `write_api` also binds a discovered operation that is listed as a tool.
+        is_declared = self._tool in registry.tools
+        self._called_as = steps.call.target if is_declared else "write_api"
 
     @cached_property
     def _rules(self) -> list[ApprovalRule]:

@@ -8,8 +8,9 @@ from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 from rest_framework.permissions import IsAdminUser
 
-from mcp_endpoint.models import AuditEntry, Confirmation
+from mcp_endpoint.models import ApprovalRule, AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPClient
+from tests.approving import Browser, ask
 from tests.mcp_endpoint.conftest import WRITE
 from tests.mcp_endpoint.notes import Note, NoteViewSet, write_note
 from tests.sdk_client import SDKClient
@@ -217,3 +218,27 @@ def test_a_host_of_an_earlier_revision_gets_a_code_instead_of_a_question(declare
     host, asked = asking(owner, "accept", mode="legacy")
     assert host.call("write", title="Milk").data["status"] == "preview"
     assert asked == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("needs_approval", [False, True])
+def test_a_commit_hook_that_raises_leaves_the_write_applied(declare, host, owner, needs_approval):
+    later_hooks = []
+
+    class Announcing(NoteViewSet):
+        def perform_create(self, serializer):
+            super().perform_create(serializer)
+            transaction.on_commit(lambda: 1 / 0)
+            transaction.on_commit(lambda: later_hooks.append("ran"))
+
+    declare(view=Announcing)
+    if needs_approval:
+        ApprovalRule.objects.create()
+        url, repeat = ask(host, "write", title="Milk")
+        assert "and applied" in Browser(owner).approve(url)
+        answer = repeat()
+    else:
+        answer = host.apply("write", title="Milk")
+
+    assert answer.data["status"] == "applied"
+    assert Note.objects.count() == 1 and later_hooks == ["ran"]

@@ -1,7 +1,7 @@
 import pytest
 from rest_framework.authtoken.models import Token
 
-from mcp_endpoint.models import AuditEntry
+from mcp_endpoint.models import ApprovalRequest, ApprovalRule, AuditEntry
 from mcp_endpoint.testing import MCPClient, MCPRefusal
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_recipes"}}
@@ -31,3 +31,23 @@ def test_the_default_classes_apply_if_none_is_named_and_a_session_needs_its_csrf
     assert client.post("/mcp", LIST, "application/json").json()["result"]["isError"] is False
     client.handler.enforce_csrf_checks = True
     assert client.post("/mcp", LIST, "application/json").status_code == 403
+
+
+def test_a_write_waits_for_approval_and_needs_its_token_to_be_alive_then(ann, soup, client):
+    ApprovalRule.objects.create()
+    token = Token.objects.create(user=ann)
+    host = MCPClient(ann, headers={"Authorization": f"Token {token.key}"})
+    first, second = (
+        host.apply("update_recipe", id=soup.pk, minutes=minutes).data["approval_url"]
+        for minutes in (25, 99)
+    )
+    assert token.key not in str(list(ApprovalRequest.objects.values()))
+    assert client.get(first, headers={"Authorization": f"Token {token.key}"}).status_code == 302
+
+    client.force_login(ann)
+    assert b"Leek soup" in client.get(first).content
+    assert b"and applied" in client.post(first, {"approve": "1"}, follow=True).content
+    token.delete()
+    Token.objects.create(user=ann)
+    assert b"has been revoked" in client.post(second, {"approve": "1"}, follow=True).content
+    assert ann.recipes.get().minutes == 25
