@@ -1,8 +1,8 @@
 """What a filter that matches nothing may have meant. An empty list alone would read as "none"."""
 
 import difflib
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Final, Literal
 
 from django.db.models import QuerySet
 
@@ -13,6 +13,7 @@ from inventory.search import normalize
 
 # Suggestions come from this many of the newest rows, so that a typo never scans all of history.
 _RECENT = 2000
+ITEM_NAMES: Final = ("supplier", "category")
 
 
 def spellings(field: Literal["category", "supplier"], text: str) -> tuple[list[str], str]:
@@ -29,6 +30,14 @@ def party_hint(scope: Scope, party: str) -> str:
         return ""
     names = [name for rows in sources for name in _recent(rows, "party")]
     return f"No order or movement has this party.{_near(party, names)}"
+
+
+def filter_hints(scope: Scope, filters: Mapping[str, Any]) -> str:
+    """For a list that came out empty: which of its names are unknown, and what is near them."""
+    hints = [spellings(name, filters[name])[1] for name in ITEM_NAMES if filters.get(name)]
+    if filters.get("party"):
+        hints.append(party_hint(scope, filters["party"]))
+    return " ".join(filter(None, hints))
 
 
 def similar_references(holds: QuerySet[Any], reference: str) -> str:

@@ -121,7 +121,7 @@ def _resolve(scope: Scope, given: dict[str, Any]) -> tuple[Filters, list[str]]:
         values["item"] = ledger.find_item(values.pop("sku"))
     if "location" in given:
         values["location"] = ledger.find_location(given["location"], scope=scope)
-    for name in ("supplier", "category"):
+    for name in hints.ITEM_NAMES:
         if name in given:
             values[name], hint = hints.spellings(name, given[name])
             notes.append(hint)

@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -98,6 +99,15 @@ def without_placeholders(data: Any) -> Any:
     if isinstance(data, list):
         return [without_placeholders(value) for value in data if not _is_placeholder(value)]
     return data
+
+
+def without_null_filters(query: QueryDict) -> QueryDict:
+    """A filter for the lot "null" would find nothing. The word can still be searched for."""
+    kept = query.copy()
+    for name, value in query.items():
+        if name != "query" and _is_placeholder(value):
+            del kept[name]
+    return kept
 
 
 def _is_placeholder(value: Any) -> bool:

@@ -16,12 +16,12 @@ from rest_framework.viewsets import GenericViewSet
 
 from inventory import ledger
 from inventory.access import Scope, request_scope
-from inventory.api.common.fields import refuse_unknown, without_placeholders
+from inventory.api.common.fields import refuse_unknown, without_null_filters, without_placeholders
 from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
 from inventory.reports.costs import without_costs
-from inventory.reports.hints import party_hint
+from inventory.reports.hints import filter_hints
 from inventory.spreadsheets.running import busy_reason
 from mcp_endpoint import IdempotentMixin, current_call, scope_allows, storage_is_full
 
@@ -103,6 +103,8 @@ class StockView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         refuse_unknown(request.query_params, self.get_query_arguments())
+        if current_call(request):
+            request._request.GET = without_null_filters(request.query_params)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         # Costs are removed here, so that no view can forget to.
@@ -142,8 +144,7 @@ class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
 
     def get_paginated_response(self, data: Any) -> Response:
         response = super().get_paginated_response(data)
-        party = self.request.query_params.get("party")
-        if party and not data and (hint := party_hint(self.scope, party)):
+        if not data and (hint := filter_hints(self.scope, self.request.query_params)):
             response.data["note"] = hint
         return response
 

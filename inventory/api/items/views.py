@@ -24,6 +24,7 @@ from inventory.api.items.serializers import (
     SaveItemInput,
 )
 from inventory.models import Hold, Item, for_sale
+from inventory.reports.hints import spellings
 from inventory.search import matching
 
 MAX_SHOWN = 50
@@ -33,10 +34,18 @@ _SKU = OpenApiParameter(
 _LABEL_EDITS = ("add_barcodes", "remove_barcodes", "add_aliases", "remove_aliases")
 
 
+class SpellingFilter(TextFilter):
+    """A category or supplier, whatever its case and width."""
+
+    def filter(self, qs: Any, value: str) -> Any:
+        field: Any = self.field_name
+        return qs.filter(**{f"{field}__in": spellings(field, value)[0]}) if value else qs
+
+
 class ItemFilters(filters.FilterSet):
     query = TextFilter(method="containing", help_text="Words of a name, SKU, alias or barcode.")
-    category = TextFilter()
-    supplier = TextFilter()
+    category = SpellingFilter()
+    supplier = SpellingFilter()
     active = FlagFilter()
     needs_reorder = FlagFilter("seen_needs_reorder")
 

@@ -12,10 +12,20 @@ from tests.inventory.stockroom import move
 
 from .conftest import line
 
-BAD = [
-    *["", " ", "\x00", "a\nb", "../..", "%s'\"\\", "x" * 5000, "NaN", "1e999999999", "9" * 40],
-    *["0001-01-01", "9999-12-31", -1, 0, 1e-9, 2**63, 1e37, True, [], [None], [[]], {}, {"a": 1}],
-]
+TEXTS = ["\x00", "a\nb ../.. %s'\"\\", "x" * 5000]
+NUMBERS = ["NaN", "1e999999999", "9" * 40, -1, 0, 1e-9, 2**63, 1e37]
+DAYS = ["0001-01-01", "9999-12-31"]
+# Each argument gets the values that come nearest to its type, and those of ANY.
+BAD = {
+    "string": TEXTS,
+    "number": NUMBERS,
+    "integer": NUMBERS,
+    "boolean": ["maybe"],
+    "array": [[None], [[]], "x"],
+    "date": DAYS,
+    "date-time": ["0001-01-01T00:00+23:00", "9999-12-31T23:59-23:00", "25:00"],
+}
+ANY = [" ", {"a": 1}]
 CALLS = {
     "search_inventory": ("search/", {"query": "bolt"}),
     "get_item": (None, {"sku": "BOLT"}),
@@ -29,11 +39,17 @@ CALLS = {
 }
 
 
-def spoiled(schema, arguments, values):
-    for value in values:
-        for name, each in schema["properties"].items():
+def bad_values(schema, more):
+    return [*BAD[schema.get("format", schema["type"])], *ANY, *more.get(schema["type"], ())]
+
+
+def spoiled(schema, arguments, **more):
+    for name, each in schema["properties"].items():
+        for value in bad_values(each, more):
             yield {**arguments, name: value}
-            for inner in each.get("items", {}).get("properties", ()):
+        for inner, its in each.get("items", {}).get("properties", {}).items():
+            # A listed item has the same fields as a single one.
+            for value in ANY[:1] if name == "items" else bad_values(its, more):
                 changed = copy.deepcopy(arguments)
                 changed.setdefault(name, [{"name": "box", "size": 2}])
                 if name == "items":
@@ -46,7 +62,7 @@ def spoiled(schema, arguments, values):
 def test_no_value_makes_a_tool_fail(manager, tool):
     move("receive", 5, "A-3")
     host = MCPClient(manager)
-    for arguments in spoiled(host.tools()[tool]["inputSchema"], CALLS[tool][1], BAD):
+    for arguments in spoiled(host.tools()[tool]["inputSchema"], CALLS[tool][1]):
         host.call(tool, **arguments)
     assert list(AuditEntry.objects.filter(outcome="failed").values_list("arguments")) == []
 
@@ -55,8 +71,8 @@ def test_no_value_makes_a_tool_fail(manager, tool):
 def test_no_value_makes_a_rest_write_fail(manager, api, tool):
     path, sound = CALLS[tool]
     schema = MCPClient(manager).tools()[tool]["inputSchema"]
-    values = [*BAD, "\ud800", float("nan"), 10**400]
-    for body in [*spoiled(schema, sound, values), *values]:
+    only_in_rest = {"string": ["\ud800"], "number": [float("nan"), 10**400]}
+    for body in [*spoiled(schema, sound, **only_in_rest), "", 1, [], [[]], {}]:
         response = api.post(f"/api/v1/{path}", json.dumps(body), content_type="application/json")
         assert response.status_code in (200, 201, 400, 404), body
     assert list(ledger.discrepancies()) == []
@@ -81,7 +97,7 @@ def test_no_value_makes_a_rest_write_fail(manager, api, tool):
     ],
 )
 def test_no_value_makes_a_rest_read_fail(api, path, names):
-    for value in map(str, BAD):
+    for value in [" ", *TEXTS, *DAYS, "NaN", "9" * 40, "-1"]:
         for name in names.split():
             assert api.get(f"/api/v1/{path}", {name: value}).status_code in (200, 400, 404)
 

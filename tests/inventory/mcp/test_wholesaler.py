@@ -1,5 +1,7 @@
 """A food wholesaler's requests. Each takes one call, and a write also its confirmation."""
 
+import json
+
 import pytest
 
 from inventory import ledger
@@ -319,6 +321,27 @@ def test_a_mistyped_party_gets_near_matches(host):
     ):
         assert result["results"] == []
         assert "Near: Uji Foods." in result["note"]
+
+
+def test_a_mistyped_category_gets_near_matches(host, api):
+    ledger.save_item("TEA", {"category": "Drinks"})
+    assert "Near: Drinks." in report(host, "items", category="Drinsk")["note"]
+    assert "Near: Drinks." in api.get("/api/v1/items/?category=Drinsk").json()["note"]
+    assert columns(api.get("/api/v1/items/?category=drinks").json()["results"], "sku") == [("TEA",)]
+
+
+def test_lists_may_come_as_json_text(host):
+    applied(host, "update_inventory", lines=json.dumps([tea("receive", 2, "O-1", lot="T2")]))
+    assert stock("TEA")["O-1/T2"] == 218
+    applied(host, "save_item", items=json.dumps([{"sku": "TEA", "clear": '["supplier"]'}]))
+    assert Item.objects.get(sku="TEA").supplier == ""
+
+
+@pytest.mark.parametrize("nothing", ["", "null"])
+def test_a_placeholder_is_no_filter(host, nothing):
+    unused = dict.fromkeys(["sku", "location", "lot", "party", "since", "limit"], nothing)
+    assert len(host.call("list_movements", **unused).data["results"]) == 3
+    assert report(host, "valuation", **unused)["totals"]["quantity"] == 776
 
 
 def test_a_tool_leaves_out_empty_arguments_and_rest_keeps_them(host, api):
