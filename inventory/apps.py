@@ -10,6 +10,7 @@ class InventoryConfig(AppConfig):
 
     def ready(self) -> None:
         from inventory import ledger  # noqa: F401 (connects its receivers)
+        from inventory.events import approvals, receivers  # noqa: F401
         from inventory.groups import create_groups
         from inventory.search.index import install_index
         from inventory.summary.triggers import install_totals

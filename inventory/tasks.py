@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from inventory.events import tasks  # noqa: F401 (Celery looks only here)
 from inventory.ledger.storage.totals import store_expiry
 from inventory.summary.triggers import fold
 

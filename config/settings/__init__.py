@@ -7,6 +7,7 @@ from config.settings.base import *  # noqa: F403
 from config.settings.base import MIDDLEWARE
 from config.settings.endpoint import *  # noqa: F403
 from config.settings.esa import *  # noqa: F403
+from config.settings.events import *  # noqa: F403
 from config.settings.logs import *  # noqa: F403
 from config.settings.telemetry import *  # noqa: F403
 from config.settings.web import *  # noqa: F403

@@ -132,7 +132,8 @@ def record_import(
     work.write(change)
     _write_balances(rows, change)
     _write_movements(moved, change)
-    restate_totals({row.item_id for row in rows})
+    places = ((row.item_id, row.location_id) for row in rows)
+    restate_totals({row.item_id for row in rows}, change, places)
     return change
 
 

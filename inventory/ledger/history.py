@@ -5,16 +5,28 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from inventory.ledger.errors import check_length
-from inventory.ledger.signals import announce
+from inventory.ledger.signals import announce, edits_recorded
 from inventory.ledger.storage.sql import insert_rows
 from inventory.models import Change, Edit, Hold, Item, Location, Via, format_quantity
 
-_COLUMNS = ("subject", "item_id", "hold_id", "location_id", "lot", "label", "field")
+
+class Edited(NamedTuple):
+    """An `Edit` in little memory, since an import makes one for each row."""
+
+    subject: str
+    item_id: int | None
+    hold_id: int | None
+    location_id: int | None
+    lot: str
+    label: str
+    field: str
+    old: Any
+    new: Any
 
 
 @dataclass(frozen=True)
@@ -39,8 +51,9 @@ class Actor:
             at=at or timezone.now(),
             **fields,
         )
-        rows = (_row(edit, change) for edit in edits)
-        insert_rows(Edit, [*_COLUMNS, "change_id", "old", "new"], rows)
+        edited = [_attach(edit, change) for edit in edits]
+        insert_rows(Edit, [*Edited._fields, "change_id"], (_row(each, change) for each in edited))
+        edits_recorded.send(Change, change=change, edits=edited)
         announce()
         return change
 
@@ -88,10 +101,14 @@ def edits_of(
     ]
 
 
-def _row(edit: Edit, change: Change) -> list[Any]:
+def _attach(edit: Edit, change: Change) -> Edited:
     edit.change = change
     edit.subject = str(edit.subject)
+    return Edited(*(getattr(edit, name) for name in Edited._fields))
+
+
+def _row(edit: Edited, change: Change) -> list[Any]:
     values = [
         None if v is None else json.dumps(v, ensure_ascii=False) for v in (edit.old, edit.new)
     ]
-    return [*(getattr(edit, name) for name in _COLUMNS), change.pk, *values]
+    return [*edit[:-2], *values, change.pk]

@@ -1,6 +1,7 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
 from inventory.models.catalog import Alias, Barcode, Item, Pack, lookup_key
+from inventory.models.events import EventType, Webhook
 from inventory.models.history import Action, Change, Edit, Movement, Via, of_reference
 from inventory.models.locations import Location, UserSite, below, for_sale
 from inventory.models.quantity import (
@@ -20,6 +21,7 @@ __all__ = [
     "Barcode",
     "Change",
     "Edit",
+    "EventType",
     "ExactSum",
     "Hold",
     "Item",
@@ -29,6 +31,7 @@ __all__ = [
     "QuantityField",
     "UserSite",
     "Via",
+    "Webhook",
     "below",
     "for_sale",
     "format_quantity",

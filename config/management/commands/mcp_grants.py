@@ -34,6 +34,8 @@ PRIVILEGES = {
         "oauth2_provider_accesstoken"
     ],
     "SELECT (id, client_id, name)": ["oauth2_provider_application"],
+    # It adds events, and can read neither them nor the webhooks that they go to.
+    "INSERT": ["inventory_event"],
     # Django reads the id of each row that it inserts.
     "SELECT (id), INSERT": ["mcp_endpoint_auditentry"],
     "SELECT, INSERT": [

@@ -155,4 +155,6 @@ def _update_bins_and_totals(instance: Location, **kwargs: Any) -> None:
             flipped.append(each.pk)
     update_rows(Location, bins, ["path", "parent_sellable"])
     stock = Balance.objects.filter(quantity__gt=0).values_list("item_id", flat=True)
-    restate_totals({pk for ids in chunks(flipped) for pk in stock.filter(location__in=ids)})
+    # A move also changes what the users of the old and the new site have.
+    affected = list(updated) if old.path != new.path else flipped
+    restate_totals({pk for ids in chunks(affected) for pk in stock.filter(location__in=ids)})

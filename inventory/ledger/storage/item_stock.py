@@ -49,6 +49,8 @@ class ItemStock:
         self.holds: list[Hold] = []
         #: Balances to save, by `id()`, since a new one has no primary key yet.
         self.changed: dict[int, Balance] = {}
+        #: Stored balances that the totals did not count as expired until now.
+        self.newly_expired: list[Balance] = []
         #: The usable balances in each area, in the order in which they leave.
         self.usable: dict[Area, list[Balance]] = defaultdict(list)
         #: The usable quantity in each location itself, without those below it.
@@ -162,6 +164,8 @@ class ItemStock:
         """Bring `counted_expired` up to today, and say whether it changed."""
         was = balance.counted_expired
         balance.counted_expired = bool(balance.expires_on and balance.expires_on < self.today)
+        if balance.pk and balance.counted_expired and not was:
+            self.newly_expired.append(balance)
         return balance.counted_expired != was
 
     def _count(self, balance: Balance, sign: int) -> None:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.ledger.errors import fill, refusal
+from inventory.ledger.signals import stock_written
 from inventory.ledger.storage.item_stock import HOLD_TOTALS, ItemStock, Shortfall
 from inventory.ledger.storage.locks import lock_items
 from inventory.ledger.storage.sql import update_rows
@@ -68,6 +69,8 @@ class StockUnitOfWork:
         self.movements: list[Movement] = []
         self.edits: list[Edit] = []
         self.changed_holds: dict[int, Hold] = {}
+        #: New holds too, by `id()`, each with the id of the location that it was stored with.
+        self.touched_holds: dict[int, tuple[Hold, list[int | None]]] = {}
         self._warnings: dict[str, None] = {}
         self._moved: dict[int, Balance] = {}
         self._has_bins: dict[int, bool] = {}
@@ -175,6 +178,7 @@ class StockUnitOfWork:
         return movement
 
     def update_hold(self, hold: Hold, **values: Any) -> None:
+        self.touched_holds.setdefault(id(hold), (hold, [hold.location_id] if hold.pk else []))
         self.stock[hold.item_id].update_hold(hold, **values)
         check_room(hold.item, getattr(hold.item, HOLD_TOTALS[hold.kind]))
         if hold.pk:
@@ -205,5 +209,6 @@ class StockUnitOfWork:
         Redating.objects.bulk_create(self._redatings.values(), batch_size=1000)
         update_rows(Hold, self.changed_holds.values(), _HOLD_FIELDS)
         update_rows(Item, self.items.values(), Item.TOTALS)
+        stock_written.send(Change, change=change, work=self)
         if self.scope.limited:
             self.scope.refresh_all(self.items.values())

@@ -60,7 +60,7 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
     work.write(opposite)
     if Edit.Subject.LOCATION in subjects:
         # The unit of work loaded its balances before their locations were restored.
-        restate_totals(work.items)
+        restate_totals(work.items, opposite)
     notes = [_("The items and locations that the import added stay.")] if added else []
     holds = list(work.changed_holds.values())
     shown = work.visible(work.movements)

@@ -113,7 +113,7 @@ def restore_items(work: StockUnitOfWork, edits: list[Edit]) -> None:
         raise LedgerError(*problems) from None
     for each in saved:
         work.edits += each.edits
-        for name in ("sku", "name", "unit", "unit_cost"):
+        for name in ("sku", "name", "unit", "unit_cost", "reorder_point", "active"):
             setattr(work.items[each.item.pk], name, getattr(each.item, name))
 
 

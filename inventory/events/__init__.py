@@ -1,0 +1,1 @@
+"""Telling programs and people what happened. One outbox feeds the feed, webhooks and notices."""
