@@ -5,7 +5,7 @@ users it concerns. None among them stands for everyone. `reading` uses these and
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.dispatch import receiver
 
 from inventory.chunks import chunks
 from inventory.events.outbox import add_rows
+from inventory.events.subscriptions import announce
 from inventory.ledger.history import Edited
 from inventory.ledger.signals import edits_recorded, stock_written, totals_restated
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork
@@ -23,6 +24,7 @@ from inventory.models.quantity import PLACES
 Row = dict[str, Any]
 Places = dict[int, set[int | None]]
 
+_SKUS = {"sku", "previous_sku"}
 _ONE = 10**PLACES
 _TOTALS = "SELECT id, sku, on_hand, sellable - reserved, needs_reorder FROM inventory_item"
 
@@ -32,7 +34,13 @@ def record_edits(change: Change, edits: list[Edited], **kwargs: Any) -> None:
     if not edits:
         return
     of_items = [edit for edit in edits if edit.subject == Edit.Subject.ITEM]
-    add_rows(EventType.ITEM_CHANGED, "items", _item_rows(of_items), change.pk)
+    items = _item_rows(of_items)
+    add_rows(EventType.ITEM_CHANGED, "items", items, change.pk)
+    # A location's contents show its items' names, and an item its locations' codes.
+    if any(edit.subject == Edit.Subject.LOCATION for edit in edits):
+        announce(None, None)
+    elif items:
+        announce([row[key] for row in items for key in row.keys() & _SKUS], None)
     for type, blocked in ((EventType.LOT_BLOCKED, True), (EventType.LOT_UNBLOCKED, False)):
         lots = (e for e in edits if e.subject == Edit.Subject.LOT and e.new == blocked)
         add_rows(type, "lots", ({"sku": e.label, "lot": e.lot} for e in lots), change.pk)
@@ -48,7 +56,9 @@ def record_edits(change: Change, edits: list[Edited], **kwargs: Any) -> None:
 
 @receiver(stock_written)
 def record_stock(change: Change, work: StockUnitOfWork, **kwargs: Any) -> None:
-    """It runs no query but its inserts, since every movement comes this way."""
+    """It works from what the ledger has in memory, since every movement comes this way."""
+    if not work.items:
+        return
     places: Places = defaultdict(set)
     expired: list[Balance] = []
     for pk, stock in work.stock.items():
@@ -71,6 +81,8 @@ def record_stock(change: Change, work: StockUnitOfWork, **kwargs: Any) -> None:
     # `needs_reorder` is still as it was read, under the lock.
     fell = (item for item in work.items.values() if not item.needs_reorder and _is_low(item))
     add_rows(EventType.STOCK_LOW, "items", (_low_row(item, places) for item in fell), change.pk)
+    locations = {row.location for stock in work.stock.values() for row in stock.changed.values()}
+    announce([item.sku for item in work.items.values()], locations)
 
 
 @receiver(totals_restated)
@@ -103,12 +115,14 @@ def record_totals(
     add_rows(EventType.STOCK_CHANGED, "items", rows, change_id)
     add_rows(EventType.LOT_EXPIRED, "lots", _lot_rows(expired), None)
     _record_low(fell, by_item, change_id)
+    if rows:
+        announce([row["sku"] for row in rows], None)
 
 
 def _totals(item_ids: list[int]) -> Iterator[tuple[Any, ...]]:
     """As they are stored. The ORM's conversions would be most of what events add to an import."""
     with connection.cursor() as cursor:
-        for ids in chunks(item_ids):
+        for ids in chunks(item_ids, 10_000):
             cursor.execute(f"{_TOTALS} WHERE id IN ({', '.join(['%s'] * len(ids))})", ids)
             yield from cursor.fetchall()
 
@@ -155,7 +169,7 @@ def _low_before_edits(edits: list[Edited]) -> dict[int, bool]:
     return was_low
 
 
-def _item_rows(edits: list[Edited]) -> Iterable[Row]:
+def _item_rows(edits: list[Edited]) -> Collection[Row]:
     """The names of the fields, not their values: the item's own route has those."""
     rows: dict[int | None, Row] = {}
     for edit in edits:
@@ -180,7 +194,7 @@ def _lot_rows(balances: Iterable[Balance]) -> Iterable[Row]:
     rows: dict[tuple[int, str], Row] = {}
     for each in balances:
         if each.counted_expired and each.quantity:
-            row = {"sku": each.item.sku, "lot": each.lot, "expires_on": each.expires_on}
+            row: Row = {"sku": each.item.sku, "lot": each.lot, "expires_on": each.expires_on}
             row = rows.setdefault((each.item_id, each.lot), row)
             row.setdefault("places", []).append(each.location_id)
     return rows.values()

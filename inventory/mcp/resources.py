@@ -1,22 +1,19 @@
 """What a host can attach to a conversation, and the table that shows results."""
 
 from pathlib import Path
-from typing import Any
-
-from django.dispatch import receiver
 
 from inventory.api.common.views import READ
 from inventory.api.items.views import ItemViewSet
 from inventory.api.locations import LocationViewSet
 from inventory.api.summary import SummaryView
-from inventory.ledger import stock_changed
+from inventory.events import subscriptions
 from inventory.mcp import completions
-from mcp_endpoint import endpoint, resource_changed
+from mcp_endpoint import endpoint
 
 STOCK_TABLE = "ui://inventory/stock-table"
 
 endpoint.resource(
-    "inventory://summary",
+    subscriptions.SUMMARY,
     SummaryView,
     name="summary",
     title="Stock summary",
@@ -24,7 +21,7 @@ endpoint.resource(
     description="Items, units, value, how many need reordering, and the largest locations.",
 )
 endpoint.resource(
-    "inventory://items/{sku}",
+    subscriptions.ITEM,
     ItemViewSet,
     action="retrieve",
     name="item",
@@ -33,7 +30,7 @@ endpoint.resource(
     description="One item, with its stock by location and lot, and its open holds.",
 )
 endpoint.resource(
-    "inventory://locations/{code}",
+    subscriptions.LOCATION,
     LocationViewSet,
     action="retrieve",
     name="location",
@@ -47,10 +44,3 @@ endpoint.app(
     name="stock_table",
     description="A sortable table with stock-level bars.",
 )
-
-
-@receiver(stock_changed)
-def tell_listeners(**kwargs: Any) -> None:
-    resource_changed(
-        "inventory://summary", "inventory://items/{sku}", "inventory://locations/{code}"
-    )
