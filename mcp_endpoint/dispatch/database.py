@@ -17,6 +17,7 @@ T = TypeVar("T")
 # SQLite calls back into Python to check the deadline, which takes the GIL. Checking every 10,000
 # steps made queries 15 times slower under threads, so it checks rarely.
 _SQLITE_STEPS_BETWEEN_CHECKS = 1_000_000
+_LIBPQ_IDLE, _LIBPQ_COMMAND_OK = 0, 1
 
 
 def _timed_out(writes: bool) -> CallError:
@@ -113,8 +114,24 @@ def _limit_query_time(stack: ExitStack, connection: Any, deadline: float) -> Non
         stack.callback(driver.set_progress_handler, None, 0)
     elif connection.vendor == "postgresql":
         milliseconds = int((deadline - time.monotonic()) * 1000) + 1
-        with connection.wrap_database_errors, driver.cursor() as cursor:
-            cursor.execute(f"SET LOCAL statement_timeout = {max(milliseconds, 1)}")
+        limit = f"SET LOCAL statement_timeout = {max(milliseconds, 1)}"
+        with connection.wrap_database_errors:
+            if not _begin_with(driver, limit):
+                with driver.cursor() as cursor:
+                    cursor.execute(limit)
+
+
+def _begin_with(driver: Any, statement: str) -> bool:
+    """Send BEGIN and a statement in one round trip, where psycopg would take two.
+
+    False if that fails, or if the transaction has begun or needs more than a plain BEGIN.
+    """
+    libpq = getattr(driver, "pgconn", None)  # psycopg2 has none.
+    if libpq is None or libpq.transaction_status != _LIBPQ_IDLE:
+        return False
+    if (driver.isolation_level, driver.read_only, driver.deferrable) != (None, None, None):
+        return False
+    return libpq.exec_(f"BEGIN; {statement}".encode()).status == _LIBPQ_COMMAND_OK
 
 
 @contextmanager
