@@ -6,6 +6,7 @@ import os
 import sqlite3
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -23,6 +24,8 @@ logger = logging.getLogger("mcp_endpoint")
 _STORE_TIMEOUT_SECONDS = 0.5
 # After a failure calls go uncounted for this long, so that each does not wait for a time-out.
 _PAUSE_SECONDS = 3
+# A step is a small part of the limit, so a limit under 120 is counted one call at a time.
+_LARGEST_STEP, _FEWEST_STEPS = 10, 60
 # The first with RETURNING.
 _OLDEST_SQLITE = (3, 35)
 
@@ -38,32 +41,70 @@ class RateLimited(CallError):
         )
 
 
-class _Counter:
-    paused_until = 0.0
+@dataclass
+class _Step:
+    """Calls that this process has counted in advance, for a window that ends at `until`."""
 
-    def hit(self, key: str, period: int) -> tuple[int, float]:
-        """Count one call. Returns the calls in this window, and the seconds left of it."""
+    size: int = 0
+    left: int = 0
+    until: float = 0
+
+
+class _Counter:
+    """Counts a busy user's calls several at a time, in advance, to spare most calls the store.
+
+    So nobody gets more than the limit, and a user falls short of it only by what other processes
+    have counted and not yet used.
+    """
+
+    def __init__(self) -> None:
+        self.paused_until = 0.0
+        self._steps: dict[tuple[str, int], _Step] = {}
+        self._lock = Lock()
+
+    def seconds_until_allowed(self, key: str, limit: int, period: int) -> float | None:
+        now = time.monotonic()
+        with self._lock:
+            step = self._steps.get((key, limit))
+            if step is None or step.until <= now:
+                step = self._steps[key, limit] = _Step()
+            if step.left:
+                step.left -= 1
+                return None
+        size = max(1, min(2 * step.size, _LARGEST_STEP, limit // _FEWEST_STEPS))
+        calls, seconds_left = self.hit(key, period, size)
+        allowed = min(size, limit - (calls - size))
+        if allowed < 1:
+            return seconds_left
+        with self._lock:
+            step.size, step.until = size, step.until or now + seconds_left
+            step.left += allowed - 1
+        return None
+
+    def hit(self, key: str, period: int, calls: int = 1) -> tuple[int, float]:
+        """Count calls. Returns how many this window has had, and the seconds left of it."""
         raise NotImplementedError
 
 
 class _CacheCounter(_Counter):
-    def hit(self, key: str, period: int) -> tuple[int, float]:
+    def hit(self, key: str, period: int, calls: int = 1) -> tuple[int, float]:
         window, elapsed = divmod(time.time(), period)
         key = f"{key}:{window:.0f}"
         django_cache.add(key, 0, period + 1)
-        return django_cache.incr(key), period - elapsed
+        return django_cache.incr(key, calls), period - elapsed
 
 
 class _RedisCounter(_Counter):
     _SCRIPT = """
-        local calls = redis.call('INCR', KEYS[1])
-        if calls == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
+        local calls = redis.call('INCRBY', KEYS[1], ARGV[2])
+        if calls == tonumber(ARGV[2]) then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
         return {calls, redis.call('PTTL', KEYS[1])}
     """
 
     def __init__(self, url: str) -> None:
         import redis  # Optional: only this store needs it.
 
+        super().__init__()
         client = redis.Redis.from_url(
             url,
             socket_timeout=_STORE_TIMEOUT_SECONDS,
@@ -73,31 +114,32 @@ class _RedisCounter(_Counter):
         # Sites that share a Redis have users with the same ids.
         self._prefix = settings.CACHES["default"].get("KEY_PREFIX", "")
 
-    def hit(self, key: str, period: int) -> tuple[int, float]:
-        calls, milliseconds = self._count([f"{self._prefix}:{key}"], [period])
-        return calls, milliseconds / 1000
+    def hit(self, key: str, period: int, calls: int = 1) -> tuple[int, float]:
+        total, milliseconds = self._count([f"{self._prefix}:{key}"], [period, calls])
+        return total, milliseconds / 1000
 
 
 class _FileCounter(_Counter):
     """A SQLite file of its own: atomic, and never behind the main database's write lock."""
 
     _UPSERT = """
-        INSERT INTO windows VALUES (:key, 1, :now + :period)
+        INSERT INTO windows VALUES (:key, :calls, :now + :period)
         ON CONFLICT DO UPDATE SET
-            calls = iif(ends <= :now, 1, calls + 1),
+            calls = iif(ends <= :now, :calls, calls + :calls),
             ends = iif(ends <= :now, :now + :period, ends)
         RETURNING calls, ends - :now
     """
 
     def __init__(self, path: str) -> None:
+        super().__init__()
         self._path = path
-        self._lock = Lock()
+        self._file_lock = Lock()
         self._connection: sqlite3.Connection | None = None
 
-    def hit(self, key: str, period: int) -> tuple[int, float]:
-        with self._lock:
+    def hit(self, key: str, period: int, calls: int = 1) -> tuple[int, float]:
+        with self._file_lock:
             self._connection = self._connection or self._connect()
-            values = {"key": key, "now": time.time(), "period": period}
+            values = {"key": key, "now": time.time(), "period": period, "calls": calls}
             return self._connection.execute(self._UPSERT, values).fetchall()[0]
 
     def _connect(self) -> sqlite3.Connection:
@@ -148,9 +190,8 @@ def seconds_until_allowed(name: str, user: Any, limit: int, period: int) -> floa
     if time.monotonic() < counter.paused_until:
         return None
     try:
-        calls, seconds_left = counter.hit(f"{name}-rate:{period}:{user.pk}", period)
+        return counter.seconds_until_allowed(f"{name}-rate:{period}:{user.pk}", limit, period)
     except Exception as error:
         counter.paused_until = time.monotonic() + _PAUSE_SECONDS
         logger.warning("The rate counter is out of reach, so calls go uncounted: %s", error)
         return None
-    return seconds_left if calls > limit else None

@@ -53,6 +53,27 @@ def test_counters_with_separate_connections_miss_no_call(store):
     assert sorted(counts) == list(range(1, 201))
 
 
+@pytest.mark.parametrize("processes", [1, 3])
+def test_counting_in_steps_lets_exactly_the_limit_through(store, monkeypatch, processes):
+    key, hits = f"mcp-rate:test:{uuid4()}", []
+    counters = [rate_limit._counter(store, process) for process in range(processes)]
+    hit = type(counters[0]).hit
+    monkeypatch.setattr(type(counters[0]), "hit", lambda *args: hits.append(1) or hit(*args))
+    waits = [counters[n % processes].seconds_until_allowed(key, 600, 60) for n in range(640)]
+    assert waits.count(None) == 600
+    assert waits[:570] == [None] * 570
+    assert len(hits) < 120
+
+
+def test_calls_counted_in_advance_end_with_their_window(store):
+    counter, key = rate_limit._counter(store, 0), f"mcp-rate:test:{uuid4()}"
+    for _ in range(20):
+        counter.seconds_until_allowed(key, 600, 1)
+    time.sleep(counter.hit(key, 1)[1] + 0.05)
+    counter.hit(key, 60, 600)
+    assert counter.seconds_until_allowed(key, 600, 1) > 0
+
+
 def test_sites_that_share_a_redis_count_apart(settings):
     url = os.environ.get("REDIS_URL") or pytest.skip("REDIS_URL is not set")
     key, counts = f"mcp-rate:test:{uuid4()}", []
