@@ -90,7 +90,7 @@ class ApiCapMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path.startswith("/api/"):
             return self.get_response(request)
-        with in_flight(writes=request.method not in SAFE_METHODS) as admitted:
+        with in_flight(writes=request.method not in SAFE_METHODS, request=request) as admitted:
             if admitted:
                 return self.get_response(request)
         detail = "The server is busy with other requests. Try again in a second."

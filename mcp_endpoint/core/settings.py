@@ -36,7 +36,7 @@ class Options:
     RATE_LIMIT_STORE: str | Path | None = None
     MAX_IN_FLIGHT: int = 8
     MAX_WRITES_IN_FLIGHT: int = 4
-    IN_FLIGHT_WAIT_SECONDS: float = 2
+    IN_FLIGHT_WAIT_SECONDS: float = 0.7
     BUSY_REASON: str | None = None
     TIME_LIMIT_SECONDS: float = 10
     MAX_BODY_BYTES: int = 1024 * 1024
