@@ -18,6 +18,7 @@ PEERS = {
 _AT_OUR_VERSIONS = [
     "asgiref",
     "django",
+    "django-axes",  # Unused, but the product's settings check that it is there.
     "django-environ",
     "django-oauth-toolkit",
     "djangorestframework",
