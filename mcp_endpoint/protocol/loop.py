@@ -1,14 +1,18 @@
-"""An event loop for the SDK that runs on the thread of whoever needs it.
+"""Runs the SDK on the thread of whoever needs it: on an event loop, or step by step without one.
 
-The SDK is asynchronous and the ORM is not. A handler awaits `outside_loop(work)`; the loop then
+The SDK is asynchronous and the ORM is not. A handler awaits `outside_loop(work)`; the SDK then
 stops, `work` runs on the same thread as ordinary Django code (with the request's connection and
-transaction), and the loop goes on. No second thread is involved, so nothing contends for the GIL.
+transaction), and the SDK goes on. No second thread is involved, so nothing contends for the GIL.
 """
 
 import asyncio
 import selectors
+import time
+import types
 from collections import deque
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable, Collection, Coroutine, Generator
+from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -56,6 +60,37 @@ class Loop(asyncio.SelectorEventLoop):
             self.drive(self.start(asyncio.wait(tasks)).done)
 
 
+class Stepper:
+    """Runs a coroutine without a loop. All that it may wait for is `outside_loop` and `sleep`."""
+
+    def __init__(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        self.done = False
+        self._coroutine = coroutine
+        # Like a task, it has context variables of its own, and may go on in another thread.
+        self._context = copy_context()
+        self._resume = partial(coroutine.send, None)
+
+    def step(self) -> None:
+        """Run the coroutine until it asks for work, and do that work."""
+        try:
+            work = self._context.run(self._resume)
+        except StopIteration:
+            self.done = True
+            return
+        try:
+            self._resume = partial(self._coroutine.send, work())
+        except Exception as error:
+            self._resume = partial(self._coroutine.throw, error)
+
+    def close(self) -> None:
+        self._context.run(self._coroutine.close)
+
+
+@types.coroutine
+def _ask_stepper(work: Callable[[], T]) -> Generator[Any, T, T]:
+    return (yield work)
+
+
 def schedule_sync(work: Callable[[], T]) -> asyncio.Future[T]:
     """Have `work` run outside the loop, whether or not anything waits for it."""
     loop = cast(Loop, asyncio.get_running_loop())
@@ -66,4 +101,11 @@ def schedule_sync(work: Callable[[], T]) -> asyncio.Future[T]:
 
 
 async def outside_loop(work: Callable[[], T]) -> T:
-    return await schedule_sync(work)
+    return await (schedule_sync(work) if asyncio._get_running_loop() else _ask_stepper(work))
+
+
+async def sleep(seconds: float) -> None:
+    if asyncio._get_running_loop():
+        await asyncio.sleep(seconds)
+    else:
+        await _ask_stepper(partial(time.sleep, seconds))

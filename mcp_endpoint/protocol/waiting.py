@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import anyio
-
 from mcp_endpoint.calls.rounds import runner_for
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.settings import options
@@ -15,6 +13,7 @@ from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.runners import Runner
 from mcp_endpoint.models import Job, Outcome
 from mcp_endpoint.protocol.context import Context, call_context
+from mcp_endpoint.protocol.loop import sleep
 
 SHORTEST_PAUSE = 0.03
 LONGEST_PAUSE = 0.3
@@ -87,7 +86,7 @@ async def wait_for(
                 await ctx.session.report_progress(waited, message=job.description)
                 next_progress = waited + PROGRESS_EVERY
             pause = min(max(waited / 10, SHORTEST_PAUSE), LONGEST_PAUSE)
-            await anyio.sleep(min(pause, limit - waited))
+            await sleep(min(pause, limit - waited))
             if _waiters.claim_poll(pause):
                 try:
                     await context.run(_waiters.poll, runner_for(context.call))

@@ -124,12 +124,6 @@ class Exchange:
         self._chunks.clear()
         return chunk
 
-    def read(self) -> bytes:
-        body = b""
-        while not self.finished:
-            body += self.advance()
-        return body
-
     def close(self) -> None:
         if not self._closed:
             self._closed = True

@@ -21,6 +21,7 @@ from mcp_endpoint.registry.api_tools import declaration_for
 from mcp_endpoint.registry.declarations import Tool
 from mcp_endpoint.transports.http import gate
 from mcp_endpoint.transports.http.bridge import Exchange
+from mcp_endpoint.transports.http.direct import direct_exchange
 from mcp_endpoint.transports.http.gate import Rejected, error_response
 from mcp_endpoint.transports.http.streaming import streaming_response
 
@@ -45,10 +46,11 @@ def respond(request: HttpRequest) -> HttpResponseBase:
 
 
 def _serve(request: HttpRequest, body: bytes, cleanup: ExitStack) -> HttpResponseBase:
-    slot = ConcurrencySlot()
+    slot = ConcurrencySlot(request)
     cleanup.callback(slot.leave)
     slot.take()
     caller = gate.authenticate(request)
+    slot.assign_to(caller.user)
     message = gate.parse(request, body)
     revision = request.META.get("HTTP_MCP_PROTOCOL_VERSION", _REVISION_WITH_BATCHES)
     if isinstance(message, list) and revision == _REVISION_WITH_BATCHES:
@@ -107,12 +109,16 @@ def _serve_message(
 
     stream = may_stream and (call.method == _LISTEN or _wants_progress(call))
     context = CallContext(call, slot, lambda: gate.authenticate(request))
-    exchange = Exchange(get_server(), request, body, state={"call_context": context}, stream=stream)
+    server = get_server()
+    exchange = direct_exchange(server, context, body, stream=stream) or Exchange(
+        server, request, body, state={"call_context": context}, stream=stream
+    )
     cleanup.callback(exchange.close)
     content = exchange.advance()
     if stream and not call.is_finished and exchange.status == 200 and not exchange.finished:
         return streaming_response(request, exchange, content, cleanup.pop_all())
-    content += exchange.read()
+    while not exchange.finished:
+        content += exchange.advance()
     if call.needs_audit and not call.is_finished:
         call.finish(CallError(f"Not a valid MCP request: {content[:500].decode(errors='replace')}"))
     if exchange.status >= 400:

@@ -11,10 +11,13 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone, translation
 
 from mcp_endpoint.transports.http.bridge import Exchange
+from mcp_endpoint.transports.http.direct import DirectExchange
+
+AnyExchange = Exchange | DirectExchange
 
 
 class _Chunks:
-    def __init__(self, exchange: Exchange, first: bytes, cleanup: ExitStack) -> None:
+    def __init__(self, exchange: AnyExchange, first: bytes, cleanup: ExitStack) -> None:
         self._exchange = exchange
         self._first = first
         # Middleware has undone these by the time that the body is read.
@@ -56,7 +59,7 @@ def _close_elsewhere(cleanup: ExitStack) -> None:
 
 
 def streaming_response(
-    request: HttpRequest, exchange: Exchange, first: bytes, cleanup: ExitStack
+    request: HttpRequest, exchange: AnyExchange, first: bytes, cleanup: ExitStack
 ) -> StreamingHttpResponse:
     chunks = _AsyncChunks if isinstance(request, ASGIRequest) else _SyncChunks
     # A declared encoding keeps GZipMiddleware from buffering the stream.

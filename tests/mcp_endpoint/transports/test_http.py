@@ -1,12 +1,10 @@
-import json
-
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
 from mcp_endpoint.models import AuditEntry
 from mcp_endpoint.oauth.tokens import issue_token
-from mcp_endpoint.transports.http import bridge
+from mcp_endpoint.transports.http import bridge, messages
 from tests.mcp_endpoint.conftest import READ, rpc
 
 LIST_NOTES = rpc("tools/call", name="list_notes")
@@ -134,14 +132,14 @@ def test_a_client_that_asks_for_no_progress_gets_json(post, accept):
     assert post(LIST_NOTES, Accept=accept)["Content-Type"] == "application/json"
 
 
-def test_asking_for_progress_needs_no_stream_if_only_json_is_accepted(post):
+@pytest.mark.parametrize("accept", ["application/json", BOTH])
+def test_a_call_that_reports_no_progress_needs_no_stream(post, accept):
     message = rpc("tools/call", name="list_notes", _meta={"progressToken": 1})
-    assert post(message, Accept="application/json").json()["result"]["isError"] is False
-    event = post(message, Accept=BOTH).content.decode().partition("data: ")[2]
-    assert json.loads(event)["result"]["isError"] is False
+    assert post(message, Accept=accept).json()["result"]["isError"] is False
 
 
-def test_one_loop_serves_call_after_call(post):
+def test_one_loop_serves_call_after_call(post, monkeypatch):
+    monkeypatch.setattr(messages, "direct_exchange", lambda *args, **kwargs: None)
     post(LIST_NOTES)
     engine = bridge._idle[-1]
     for accept in ("application/json", BOTH):
