@@ -73,11 +73,7 @@ def name_operation(route: Route, prefix: str, method: str, action: str | None) -
     fixed = [each for each in segments if not PATH_VARIABLE.fullmatch(each)]
     is_detail = bool(segments) and segments[-1] not in fixed
     one, many, as_routed = _nouns(fixed[-1] if fixed else "", view)
-    context = []
-    for segment, following in pairwise(segments):
-        if segment in fixed[:-1]:
-            words = _words(segment)
-            context += words if following in fixed else _inflect(words, singularize)
+    context = _context(segments, one)
 
     own_action: list[str] = []
     if action is None:
@@ -141,6 +137,21 @@ def _segments(path: str, prefix: str, view: type, action: str | None) -> list[st
             path = "/" + "/".join(parts[:-length])
     inner = path.removeprefix(prefix.rstrip("/"))
     return [each for each in inner.split("/") if each and not _VERSION.fullmatch(each)]
+
+
+def _context(segments: list[str], subject: list[str]) -> list[str]:
+    """The words of the fixed segments before the last: parents, and groups of routes."""
+    last = max(
+        (n for n, each in enumerate(segments) if not PATH_VARIABLE.fullmatch(each)), default=0
+    )
+    context = []
+    for segment, following in pairwise(segments[: last + 1]):
+        singular = _inflect(_words(segment), singularize)
+        if PATH_VARIABLE.fullmatch(following):
+            context += singular
+        elif singular != subject[: len(singular)]:  # `/users/users/` needs the word only once.
+            context += _words(segment)
+    return context
 
 
 def _words(segment: str) -> list[str]:

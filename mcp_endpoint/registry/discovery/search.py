@@ -77,7 +77,7 @@ class SearchIndex:
         }:
             for variant in without_one_letter(word) if len(word) > 4 else ():
                 self._near[variant].add(word)
-            for length in range(3, len(word)):
+            for length in range(4, len(word)):
                 self._beginning[word[:length]].add(word)
 
     def rank(self, query: str) -> list[str]:

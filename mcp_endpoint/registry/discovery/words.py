@@ -37,6 +37,10 @@ _PHRASES: dict[str, Intent | None] = {
     "note down": "create",
     "note it": "create",
     "take down": "delete",
+    "take off": "delete",
+    "give a": "update",
+    "give the": "update",
+    "leave a": "create",
     "throw away": "delete",
     "how do": None,
     "how can": None,
@@ -148,7 +152,9 @@ def find_verb(words: list[str]) -> tuple[str | None, Intent | None]:
     """The first word of a request that says what to do, and what it says."""
     for word, following in pairwise([*words, ""]):
         if intent := _PHRASES.get(f"{word} {following}", VERBS.get(word)):
-            return word, intent
+            # "Open a new ticket" reads nothing, and "change to a new name" adds nothing.
+            opens_new = word in ("open", "get") and ("a", "new") in pairwise(words)
+            return word, "create" if opens_new else intent
     return None, None
 
 
@@ -156,7 +162,7 @@ def find_verb(words: list[str]) -> tuple[str | None, Intent | None]:
 def stem(word: str) -> str:
     """The same for `archive`, `archives`, `archived` and `archiving`."""
     root = _ENDING.sub("", singularize(word) if len(word) > 2 else word)
-    return re.sub(r"(?<=\w{2})(\w)\1$|(?<=\w{3})e$", r"\1", root)
+    return re.sub(r"(?<=\w{2})(\w)\1$|(?<=\w{3})e$", r"\1", root.replace("y", "i"))
 
 
 def split_compound(word: str, known: Container[str]) -> list[str]:

@@ -37,6 +37,7 @@ def found(client, query, **arguments):
         ("open note 12", "get_note"),
         ("Please add a note about the meeting", "create_note"),
         ("get rid of that note", "delete_note"),
+        ("how do I open a new team?", "create_team"),
         ("rename the team", "update_team"),
         ("remove teams", "delete_team"),
         ("starring a note", "star_note"),
