@@ -7,6 +7,7 @@ import zipfile
 
 import httpx2
 import pytest
+from packaging.requirements import Requirement
 
 from tests.servers import ROOT, Product
 
@@ -101,11 +102,12 @@ def test_the_endpoint_installs_and_serves_alone(tmp_path):
     assert run(environment / "bin/python", script, cwd=tmp_path).strip() == "editors"
 
 
-def test_both_distributions_ask_for_the_same_versions():
+def test_the_endpoint_allows_the_versions_that_the_product_is_tested_with():
     def project(folder):
         return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
 
     whole, endpoint = project(ROOT), project(ROOT / "mcp_endpoint")
     assert endpoint["version"] == whole["version"]
-    without_extras = {re.sub(r"\[.*\]", "", line) for line in whole["dependencies"]}
-    assert set(endpoint["dependencies"]) <= without_extras
+    pins = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "constraints.txt").read_text()))
+    for requirement in map(Requirement, endpoint["dependencies"]):
+        assert pins[requirement.name] in requirement.specifier

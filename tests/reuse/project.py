@@ -11,6 +11,8 @@ from tests.reuse.manual import examples
 from tests.servers import ROOT, wait_for
 
 HERE = Path(__file__).parent
+# `.ci/run oldest` names an environment that has the oldest versions that the endpoint allows.
+PYTHON = os.environ.get("PROJECT_PYTHON", sys.executable)
 # The product's, and not the endpoint's.
 NOT_INSTALLED = ["inventory", "environ", "granian", "openpyxl", "redis", "whitenoise"]
 
@@ -75,7 +77,7 @@ class Project:
             with suppress(httpx2.TransportError):
                 return httpx2.get(f"http://127.0.0.1:{port}/api/", trust_env=False)
 
-        command = [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
+        command = [PYTHON, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
         log = self.folder / "runserver.log"
         with (
             log.open("w") as out,
@@ -91,7 +93,7 @@ class Project:
 
     def _run(self, *arguments):
         done = subprocess.run(
-            [sys.executable, *arguments],
+            [PYTHON, *arguments],
             cwd=self.folder,
             env=self.env,
             capture_output=True,

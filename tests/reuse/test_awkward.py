@@ -1,12 +1,11 @@
 import subprocess
-import sys
 
-from tests.reuse.project import HERE
+from tests.reuse.project import HERE, PYTHON
 
 
 def test_the_checks_inside_the_awkward_project_pass():
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "--tb=short"],
+        [PYTHON, "-m", "pytest", "-q", "--tb=short"],
         cwd=HERE / "awkward",
         capture_output=True,
         text=True,

@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 from dataclasses import fields
+from importlib import import_module
 
 from django.core.management import get_commands
 
@@ -42,7 +43,20 @@ def test_every_option_is_listed_with_its_default():
 
 def test_every_keyword_of_a_tool_and_a_viewset_is_listed():
     assert first_column("Tools") == keywords(endpoint.tool)
-    assert quoted_names(SECTIONS["Tools"]) >= keywords(endpoint.viewset)
+    assert quoted_names(SECTIONS["One viewset"]) >= keywords(endpoint.viewset)
+    assert first_column("A whole API") >= keywords(endpoint.api)
+
+
+def test_the_public_names_are_exactly_those_that_modules_export():
+    listed = {module.strip("`"): quoted_names(names) for module, names in table("Public names")}
+    for path in (ROOT / "mcp_endpoint").rglob("*.py"):
+        if "\n__all__ = " in path.read_text(encoding="utf-8"):
+            name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+            assert listed.pop(name) == set(import_module(name).__all__), name
+    for name, names in listed.items():
+        assert names <= set(vars(import_module(name)))
+    methods = {name for name in dir(endpoint) if not name.startswith("_")}
+    assert quoted_names(SECTIONS["Public names"]) >= methods
 
 
 def test_every_method_of_the_test_client_is_shown():

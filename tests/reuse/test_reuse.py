@@ -9,10 +9,18 @@ from tests.reuse.project import HERE
 from tests.servers import free_port
 
 TEN_LINES = "In ten lines"
+WITH_A_VIEWSET = examples(TEN_LINES) | examples("One viewset")
 
 A_COOK = """
 from accounts.models import Cook
 Cook.objects.create_user("ann@example.com", "ann-password")
+"""
+
+ITS_OWN_TOOLKIT = """
+INSTALLED_APPS += ["oauth2_provider"]
+MCP_ENDPOINT["AUTHENTICATION_CLASSES"] = [
+    "oauth2_provider.contrib.rest_framework.OAuth2Authentication"
+]
 """
 
 A_SLOW_TOOL = """
@@ -39,7 +47,7 @@ endpoint.tool("risen", risen)
 def test_it_takes_at_most_ten_lines_of_settings_urls_and_mcp_py():
     added = examples(TEN_LINES)
     lines = [line for code in added.values() for line in code.splitlines() if line.strip()]
-    assert list(added) == ["config/settings.py", "config/urls.py", "recipes/mcp.py"]
+    assert list(added) == ["recipes/mcp.py", "config/settings.py", "config/urls.py"]
     assert len(lines) <= 10
     assert all(len(line) <= 88 and ";" not in line for line in lines)
     for source in (HERE / "cookbook").rglob("*.py"):
@@ -48,18 +56,26 @@ def test_it_takes_at_most_ten_lines_of_settings_urls_and_mcp_py():
 
 def test_a_whole_viewset_becomes_tools_without_celery_installed(project):
     project.uninstall("celery", "kombu")
-    project.follow(TEN_LINES)
+    project.add(WITH_A_VIEWSET)
     project.test("inside/viewset.py", "inside/with_oauth.py")
 
 
 def test_the_projects_own_authentication_can_replace_oauth(project):
     project.uninstall("celery", "kombu", "oauth2_provider", "axes")
-    project.add(examples(TEN_LINES) | examples("Without OAuth"))
+    project.add(WITH_A_VIEWSET | examples("Without OAuth"))
     project.test("inside/viewset.py", "inside/without_oauth.py")
 
 
+def test_a_whole_api_is_served_beside_the_projects_own_toolkit(project):
+    project.uninstall("celery", "kombu", "axes")
+    project.add(examples(TEN_LINES) | examples("Without OAuth"))
+    project.append("config/settings.py", ITS_OWN_TOOLKIT)
+    project.test("inside/own_toolkit.py")
+
+
 def test_the_manuals_functions_resources_prompts_and_test_work(project):
-    project.follow(TEN_LINES, "Tools", "Writes", "Resources, prompts and completions", "Testing")
+    project.add(WITH_A_VIEWSET)
+    project.follow("Tools", "Writes", "Resources, prompts and completions", "Testing")
     project.test("inside/declarations.py", "recipes/tests.py")
 
 
