@@ -20,7 +20,7 @@ from mcp_endpoint.models import Outcome
 from mcp_endpoint.protocol import slow
 from mcp_endpoint.protocol.context import Context, call_context, modern_capabilities
 from mcp_endpoint.registry.access import is_offered
-from mcp_endpoint.registry.api_tools import exists, resolve_call, with_schema
+from mcp_endpoint.registry.api_tools import exists, resolve_call, with_advice
 from mcp_endpoint.registry.declarations import App, Declaration, Tool
 from mcp_endpoint.registry.endpoint import registry
 
@@ -71,7 +71,7 @@ async def _resolve_and_run(
     try:
         return await _run_tool(ctx, tool, params.model_copy(update={"arguments": arguments}))
     except CallError as error:
-        raise await context.run(with_schema, context.call, tool, error) from None
+        raise await context.run(with_advice, context.call, tool, error) from None
 
 
 async def _run_tool(

@@ -4,6 +4,7 @@ The last two run nothing themselves. `resolve_call` turns them into a call of th
 name, so its scope, preview, approval and audit entry are those of a listed tool.
 """
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
@@ -17,6 +18,7 @@ from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.access import is_offered
 from mcp_endpoint.registry.catalog import API_TOOL_NAMES, catalog
 from mcp_endpoint.registry.declarations import Declaration, Tool
@@ -120,8 +122,11 @@ def declaration_for(call: Call) -> Declaration | None:
     return catalog().listed.get(call.target)
 
 
-def with_schema(call: Call, tool: Tool, error: CallError) -> CallError:
-    """Adds the schema to an error about arguments, since the host's tool list does not have it."""
+def with_advice(call: Call, tool: Tool, error: CallError) -> CallError:
+    """Adds what the host's tool list does not say: the schema, or the way to a smaller answer."""
+    if call.target == "read_api" and error.outcome == Outcome.LIMITED and error.status == 400:
+        advice = "read_api's fields keeps only the fields that you name."
+        return CallError(f"{textwrap.shorten(error.message, 600)} {advice}", error.outcome)
     confirming = CONFIRMATION in (call.audit_arguments or ())
     if (
         call.target not in _FORWARDERS

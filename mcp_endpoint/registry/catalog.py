@@ -1,6 +1,5 @@
 """Every tool that can be called: those declared one by one, and those that `endpoint.api` finds."""
 
-import logging
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -11,14 +10,13 @@ from django.conf import settings
 from django.urls import get_resolver
 from django.utils import translation
 
+from mcp_endpoint.core.errors import logger
 from mcp_endpoint.registry.declarations import Api, Tool
 from mcp_endpoint.registry.discovery.naming import MAX_NAME_LENGTH
 from mcp_endpoint.registry.discovery.search import SearchIndex
 from mcp_endpoint.registry.discovery.views import Found, find_operations
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import CONFIRMATION, LEGAL_NAME, describe_tool, model_facing_size
-
-logger = logging.getLogger("mcp_endpoint")
 
 #: `listed="auto"` lists every tool while a model would be shown no more than this.
 LIST_BUDGET_BYTES = 14_000

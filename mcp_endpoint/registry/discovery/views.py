@@ -8,6 +8,7 @@ from typing import Any
 
 from rest_framework.views import APIView
 
+from mcp_endpoint.core.errors import logger
 from mcp_endpoint.dispatch.operation import Operation
 from mcp_endpoint.registry.declarations import Api, Tool
 from mcp_endpoint.registry.discovery.naming import (
@@ -46,6 +47,7 @@ class Found:
     method: str
     action: str | None
     naming: Naming
+    description: str
     left_out: str
 
     @property
@@ -66,7 +68,7 @@ class Found:
         return Tool(
             name=name,
             title=name.replace("_", " ").capitalize(),
-            description=describe(self.naming, self.route, self.method, self.action),
+            description=self.description,
             operation=operation,
             scope=self.api.write_scope if operation.writes else self.api.read_scope,
             preview=self.api.preview,
@@ -88,14 +90,30 @@ def find_operations(api: Api) -> Iterator[Found]:
         seen.add(route.path)
         if _FORMAT_SUFFIX.search(route.path):
             continue
-        actions = _actions(route.callback)
-        for method, action in actions.items():
-            naming = name_operation(route, api.prefix, method, action)
-            reason = _reason_to_leave_out(route, api.prefix, action)
-            if method == "PUT" and "PATCH" in actions and hasattr(view, "partial_update"):
-                same = {actions["PUT"], (actions["PATCH"] or "").replace("partial_", "") or None}
-                reason = reason or ("PATCH does the same" if len(same) == 1 else "")
-            yield Found(api, route, method, action, naming, reason)
+        try:
+            yield from list(_operations_at(api, route))
+        except Exception as error:
+            logger.debug("%s cannot be inspected", route.path, exc_info=True)
+            nameless = Naming("", [], [], [], "")
+            yield Found(api, route, "*", None, nameless, "", f"it cannot be inspected: {error!r}")
+
+
+def _operations_at(api: Api, route: Route) -> Iterator[Found]:
+    actions = _actions(route.callback)
+    for method, action in actions.items():
+        naming = name_operation(route, api.prefix, method, action)
+        reason = _reason_to_leave_out(route, api.prefix, action)
+        if not reason and method == "PUT" and _patch_does_the_same(route.callback.cls, actions):
+            reason = "PATCH does the same"
+        yield Found(
+            api, route, method, action, naming, describe(naming, route, method, action), reason
+        )
+
+
+def _patch_does_the_same(view: type, actions: dict[str, str | None]) -> bool:
+    if "PATCH" not in actions or not hasattr(view, "partial_update"):
+        return False
+    return (actions["PUT"] or "") == (actions["PATCH"] or "").replace("partial_", "")
 
 
 def other_views(api: Api) -> Iterator[Route]:

@@ -157,6 +157,7 @@ api = [
     re_path(r"^unnamed/([0-9]+)/$", Plain.as_view()),
     path("parcels/", ParcelView.as_view()),
     path("pages/", JSONPages.as_view()),
+    path("misdeclared/", Plain.as_view(http_method_names=None)),
     path("broken/", Undescribable.as_view()),
     path("schema/", SpectacularAPIView.as_view()),
     path("get-key/", ObtainAuthToken.as_view()),

@@ -126,6 +126,16 @@ def test_fields_narrow_each_row_and_keep_the_paging(owner, host):
     assert "They have: id, title" in read("list_notes", ["name"]).text
 
 
+def test_an_answer_that_is_too_large_fits_with_fields(owner, host):
+    given = {
+        "operation": "get_note",
+        "arguments": {"id": write_note(owner, "Tea", "x" * 30_000).pk},
+    }
+
+    assert "read_api's fields" in host.call("read_api", **given).text
+    assert host.call("read_api", **given, fields=["title"]).data == {"title": "Tea"}
+
+
 def test_a_write_is_previewed_applied_once_and_audited_as_itself(host):
     preview = host.call("write_api", **NEW_NOTE).data
     assert (preview["status"], Note.objects.count()) == ("preview", 0)

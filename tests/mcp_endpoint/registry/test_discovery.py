@@ -116,6 +116,7 @@ def test_mcp_tools_says_what_was_left_out_and_why(api):
         "GET /api/v1/child/{id}/": "exclude has '*_child'",
         "GET /api/v1/broken/": "no_such_field",
         "GET /api/v1/unnamed/{var}/": "without a name",
+        "* /api/v1/misdeclared/": "cannot be inspected",
         "/api/v1/ping/": "not a DRF view",
     }.items():
         assert reason in reasons[call]
