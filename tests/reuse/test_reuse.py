@@ -75,7 +75,8 @@ def test_a_whole_api_is_served_beside_the_projects_own_toolkit(project):
 
 def test_the_manuals_functions_resources_prompts_and_test_work(project):
     project.add(WITH_A_VIEWSET)
-    project.follow("Tools", "Writes", "Resources, prompts and completions", "Testing")
+    project.follow("Tools", "Writes", "Resources, prompts and completions", "Subscriptions")
+    project.follow("Testing")
     project.test("inside/declarations.py", "recipes/tests.py")
 
 
