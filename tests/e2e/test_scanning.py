@@ -208,6 +208,17 @@ def test_a_scanner_that_stalls_or_types_through_a_japanese_input_method_is_under
     assert page.input_value("#id_reason") == ""
 
 
+def test_quick_typing_is_no_scan_and_a_slow_scanner_works_in_the_scan_box(open_form):
+    page = open_form("receive/")
+    page.focus("#id_reason")
+
+    keyboard(page).send("TAPE\n", gap=0.07)
+    keyboard(page).send("004218\n", gap=0.15)
+
+    shows(page, "sku", "004218")
+    assert page.input_value("#id_reason") == "TAPE"
+
+
 def test_a_scan_is_answered_by_sight_and_sound(open_form):
     page = open_form("receive/")
     page.evaluate("""() => {
@@ -394,6 +405,11 @@ def test_elsewhere_a_scan_opens_its_item_or_fills_a_barcode_field_and_loses_no_e
 
         find(page, "4006381333948")
         expect(page.locator("#content h1")).to_have_text("White miso")
+
+        find(page, "RETURNS")
+        page.click("#id_parent_code + .select2")
+        scan(page, "SHOP")
+        expect(page.locator("#id_parent_code")).to_have_value("SHOP")
 
 
 def test_a_preview_and_a_change_keep_their_figures_in_view_on_a_phone(browser, server):

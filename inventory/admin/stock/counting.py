@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Max, Sum
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from inventory import ledger
@@ -50,6 +51,11 @@ class CountView(StockChangeView):
         result["warnings"] += self._moved_warnings(form.cleaned_data["last_movement"])
         result["warnings"] += map(_not_counted, self.uncounted)
         return result
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        # A refusal replaces the list of uncounted stock and its ticks, so that is asked again.
+        form.mark_warnings_seen([])
+        return super().form_invalid(form)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         if "warnings" in kwargs:

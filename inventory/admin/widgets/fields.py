@@ -57,7 +57,7 @@ class DayField(forms.DateField):
     """Takes the year first, because 03/04/2027 is March to some people and April to others."""
 
     widget = DayInput
-    default_validators = DAY_VALIDATORS
+    default_validators = [*DAY_VALIDATORS]
     default_error_messages = {
         "invalid": _("Enter a day that exists, with its year first, such as 2027-06-30.")
     }

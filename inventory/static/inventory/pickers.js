@@ -7,7 +7,7 @@ window.pickers = (($) => {
 
   // A choice is {id, text}. Listeners of "pick" get it whole, with any other data it has.
   function choose(select, choice) {
-    select.replaceChildren(new Option(), ...(choice ? [new Option(choice.text, choice.id, true, true)] : []));
+    select.replaceChildren(new Option(), ...(choice ? [new Option(choice.text, choice.id, false, true)] : []));
     $(select).trigger("change.select2");
     announce(select, choice);
   }

@@ -5,15 +5,17 @@
 // went into is put back as it was.
 "use strict";
 window.scanner = (() => {
-  const MAX_GAP_MS = 50;
-  // A wireless scanner can stall in the middle of a code.
+  // Most keys of a scan are this close, and none are further apart than MAX_GAP_MS.
+  const USUAL_GAP_MS = 50;
+  const MAX_GAP_MS = 100;
+  // Once a code is well under way, a wireless scanner may stall for longer.
   const MAX_STALL_MS = 250;
   const KEYS_BEFORE_A_STALL = 4;
   const MIN_LENGTH = 2;
   const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "CapsLock"];
   const TEXT_BOX = "textarea, input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=file])";
 
-  let run = null; // The fast keys so far: their text, and the field as it was before them.
+  let run = null; // The fast keys so far: their text, their gaps, and the field as it was before them.
   let lastKeyAt = -Infinity;
   let lastScanAt = -Infinity;
   let handler = null;
@@ -39,6 +41,8 @@ window.scanner = (() => {
     };
   }
 
+  const isFast = ({ gaps }) => 2 * gaps.filter((gap) => gap <= USUAL_GAP_MS).length > gaps.length;
+
   function swallow(event) {
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -48,8 +52,9 @@ window.scanner = (() => {
     if (!event.key || event.target.type === "password") return;
     const gap = event.timeStamp - lastKeyAt;
     lastKeyAt = event.timeStamp;
-    const limit = run?.text.length >= KEYS_BEFORE_A_STALL ? MAX_STALL_MS : MAX_GAP_MS;
+    const limit = run?.text.length >= KEYS_BEFORE_A_STALL && isFast(run) ? MAX_STALL_MS : MAX_GAP_MS;
     if (gap > limit || event.repeat) run = null;
+    run?.gaps.push(gap);
     if (MODIFIERS.includes(event.key)) return;
 
     const ends = ["Enter", "Tab"].includes(event.key) || /Enter$/.test(event.code) || (event.ctrlKey && event.key === "j");
@@ -60,8 +65,8 @@ window.scanner = (() => {
     const character = characterOf(event);
     if (character === null) return void (run = null);
     // Outside a text box, a key could press a button or open a list.
-    if (run && (character === "\x1d" || !event.target.matches(TEXT_BOX))) swallow(event);
-    run ??= { text: "", field: event.target, restore: remember(event.target) };
+    if (run && (character === "\x1d" || (isFast(run) && !event.target.matches(TEXT_BOX)))) swallow(event);
+    run ??= { text: "", gaps: [], field: event.target, restore: remember(event.target) };
     run.text += character;
     extendPause();
   }
@@ -88,7 +93,7 @@ window.scanner = (() => {
     const scan = run;
     run = null;
     endPause();
-    if (!scan || scan.text.trim().length < MIN_LENGTH) return;
+    if (!scan || scan.text.trim().length < MIN_LENGTH || !isFast(scan)) return;
     const { field, text } = scan;
     if (field.matches(TEXT_BOX) && field.form?.method === "get" && !document.querySelector("[data-takes-scans]")) {
       field.value = text; // A search box or a filter, which Enter then sends.
@@ -101,6 +106,7 @@ window.scanner = (() => {
       field.focus();
     }
     scan.restore();
+    unlockAudio();
     const deliver = () => (handler ?? scanOutsideStockForms)(text.trim(), field);
     if (!handler && (document.readyState !== "complete" || document.querySelector("[data-takes-scans]"))) waiting.push(deliver);
     else deliver();
@@ -108,7 +114,12 @@ window.scanner = (() => {
 
   function scanOutsideStockForms(code, field) {
     const { findUrl, unsaved } = banner().dataset;
-    if (field.matches("[data-scan-into]")) {
+    const picker = window.pickers?.opened();
+    if (picker) {
+      pickers.close();
+      pickers.choose(picker, { id: code, text: code }); // Saving the form checks the code.
+      answer(code, true);
+    } else if (field.matches("[data-scan-into]")) {
       field.value = field.matches("textarea") ? `${field.value.trim()}\n${code}`.trim() : code;
       answer(code, true);
     } else if (hasUnsavedEdits()) {

@@ -46,6 +46,17 @@ def test_a_count_is_not_stopped_by_movements_of_other_stock(client):
     assert client.post(url("count"), values).status_code == 302
 
 
+def test_ticks_on_uncounted_stock_are_asked_for_again_after_a_refusal(client):
+    move("receive", 4, "A-3", sku="MILK")
+    asked = send(client, url("count"), THREE_BOLTS | {"location": "A-3"})
+    ticked = fields_of(asked) | {"zero": asked.context["uncounted"][0][0]}
+    refused = client.post(url("count"), ticked | {"lines-0-quantity": "x"})
+
+    again = client.post(url("count"), fields_of(refused) | {"lines-0-quantity": "3"})
+
+    assert "MILK" in again.context["uncounted"][0][1]
+
+
 def test_a_holds_quantity_is_not_replaced_unseen_after_a_delivery(client):
     order = hold("expect", 60)
     page = f"{url('hold_update')}?hold={order.pk}"

@@ -74,8 +74,8 @@ def test_a_backorder_reserves_more_than_there_is(client):
     assert "Only 10" in send(client, url("reserve"), line).text
 
     warned = send(client, url("reserve"), line, backorder="on")
-    if "warnings" in warned.context:
-        client.post(url("reserve"), fields_of(warned))
+    assert "not in stock" in warned.context["warnings"][0]
+    client.post(url("reserve"), fields_of(warned))
 
     assert Hold.objects.get().quantity == 15
 

@@ -73,10 +73,26 @@ async function send(submitter) {
   (form.querySelector("[data-feedback] .errorlist")?.closest("tbody") ?? document.getElementById("feedback")).scrollIntoView();
 }
 
+function emptyScanBox() {
+  const text = scanBox.value;
+  scanBox.value = "";
+  return text;
+}
+
 function leave(url) {
   finished = true;
   draft.discard();
   location.assign(url);
+}
+
+// This comes before the listeners, which would save the draft again for each restored field.
+const restored = draft.restore();
+if (restored) {
+  Object.assign(place, restored.place);
+  missed = restored.missed;
+  document.getElementById("restored").hidden = false;
+  showScanState();
+  restored.pending.forEach(onScan);
 }
 
 form.addEventListener("submit", (event) => {
@@ -105,9 +121,7 @@ form.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || !event.target.matches("input:not([type=submit])")) return;
   event.preventDefault();
   if (event.target !== scanBox) return scanBox.focus();
-  const code = scanBox.value.trim();
-  scanBox.value = "";
-  if (code) onScan(code);
+  if (scanBox.value.trim()) onScan(emptyScanBox().trim());
 });
 
 for (const type of ["input", "change", "pick"]) {
@@ -122,14 +136,6 @@ for (const type of ["input", "change", "pick"]) {
 // Back can bring a page out of the browser's memory, with lines that were sent since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-const restored = draft.restore();
-if (restored) {
-  Object.assign(place, restored.place);
-  missed = restored.missed;
-  document.getElementById("restored").hidden = false;
-  showScanState();
-  saveDraft();
-  restored.pending.forEach(onScan);
-}
-scanner.onScan(onScan);
+// A slow scanner's first keys may not have counted as part of its scan.
+scanner.onScan((code, field) => onScan(field === scanBox ? emptyScanBox() + code : code));
 setUpCamera(onScan);
