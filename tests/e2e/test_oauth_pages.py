@@ -47,6 +47,11 @@ class App:
         form |= {"client_id": self.client_id, "code_verifier": VERIFIER}
         return self.http.post("/oauth/token", data=form).json()
 
+    def scope_after_refresh(self, tokens):
+        form = {"grant_type": "refresh_token", "refresh_token": tokens["refresh_token"]}
+        form |= {"client_id": self.client_id}
+        return self.http.post("/oauth/token", data=form).json()["scope"]
+
     def status_with(self, token):
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/json"}
         ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -59,9 +64,9 @@ def server(make_module_product):
     server = product.serve(only=["web"])
     product.python("""
         from django.contrib.auth.models import Group, User
-        for name in "clerk", "店員":
+        for name in "clerk", "店員", "twice", "hasty", "viewer":
             user = User.objects.create_user(name, password="right-password")
-            user.groups.add(Group.objects.get(name="Clerk"))
+            user.groups.add(Group.objects.get(name="Viewer" if name == "viewer" else "Clerk"))
     """)
     return server
 
@@ -74,15 +79,6 @@ def app(server):
         yield app
         app.http.close()
         site.shutdown()
-
-
-@pytest.fixture
-def look(tmp_path):
-    def take(page, name):
-        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
-        page.screenshot(path=tmp_path / f"{name}.png", full_page=True)
-
-    return take
 
 
 def sign_in(page, name="clerk", password="right-password"):
@@ -162,3 +158,73 @@ def test_repeated_wrong_passwords_end_on_a_page_that_says_what_to_do(page, serve
         sign_in(page, "stranger", "wrong")
     expect(page.get_by_text("paused for up to 15 minutes")).to_be_visible()
     look(page, "locked")
+
+
+def test_enter_allows_and_connecting_again_to_read_narrows_the_earlier_connection(
+    page, server, app, look
+):
+    page.goto(app.authorize_url)
+    sign_in(page, "twice")
+    page.get_by_label("Read and change").press("Enter")
+    earlier = app.tokens_from(page)
+    assert "inventory:write" in earlier["scope"]
+
+    page.goto(app.authorize_url)
+    expect(page.locator("#earlier")).to_contain_text("Read and change")
+    look(page, "consent-again")
+    page.get_by_label("Read only").check()
+    page.get_by_role("button", name="Allow").click()
+    app.tokens_from(page)
+    assert app.scope_after_refresh(earlier) == "inventory:read esa:read"
+
+
+@pytest.mark.parametrize("in_another_tab", [False, True])
+def test_the_choice_is_kept_when_one_signs_in_again_half_way(page, server, app, in_another_tab):
+    page.goto(app.authorize_url)
+    sign_in(page)
+    page.get_by_label("Read only").check()
+    page.context.clear_cookies(name="sessionid")
+    if in_another_tab:
+        other = page.context.new_page()
+        other.goto(f"{server.url}/oauth/apps/")
+        sign_in(other)
+        expect(other.get_by_role("heading", name="Connected apps")).to_be_visible()
+    page.get_by_role("button", name="Allow").click()
+    if not in_another_tab:
+        sign_in(page)
+    expect(page.get_by_role("alert")).to_contain_text("your answer was not sent")
+    expect(page.get_by_label("Read only")).to_be_checked()
+    page.get_by_role("button", name="Allow").click()
+    assert app.tokens_from(page)["scope"] == "inventory:read esa:read"
+
+
+def test_a_viewer_is_offered_only_reading(page, app, look):
+    page.goto(app.authorize_url)
+    sign_in(page, "viewer")
+    expect(page.locator("fieldset")).to_contain_text("See items")
+    expect(page.locator("fieldset")).not_to_contain_text("edit items")
+    look(page, "consent")
+    page.get_by_role("button", name="Allow").click()
+    assert app.tokens_from(page)["scope"] == "inventory:read esa:read"
+
+
+def test_a_double_click_and_a_reload_make_one_token_and_a_late_revoke_says_it_failed(
+    page, server, app, look
+):
+    page.goto(f"{server.url}/oauth/apps/")
+    sign_in(page, "hasty")
+    page.get_by_label("Name", exact=True).fill("Till")
+    page.get_by_role("button", name="Create token").dblclick(delay=30)
+    token = page.inner_text("#new-token")
+    page.reload()
+    expect(page.locator(".connection")).to_have_count(1)
+    assert app.status_with(token) == 200
+
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_role("button", name="Revoke Till").click()
+    sign_in(page, "hasty")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was revoked")
+    look(page, "not-revoked")
+    page.get_by_role("button", name="Revoke Till").click()
+    expect(page.get_by_role("status")).to_contain_text("Access was revoked")
+    assert app.status_with(token) == 401
