@@ -70,6 +70,37 @@ def test_a_count_from_japanese_excel_is_previewed_refused_when_stock_moved_and_i
     assert "Nothing to change." in product.run("import_inventory", download.value.path()).stdout
 
 
+def test_on_a_phone_a_column_is_picked_and_every_figure_is_in_view(make_product, page, tmp_path):
+    product = make_product()
+    server = product.serve(only=["web"])
+    product.user("manager", "Manager")
+    start = tmp_path / "start.csv"
+    start.write_text(
+        "sku,name,location,quantity,lot,expires_on,unit_cost\n"
+        "LONG-SKU-0000000042,Rice,WAREHOUSE-A-3,123456.789,LOT-2027-000123,2099-03-31,1200"
+    )
+    product.run("import_inventory", start)
+    page.set_viewport_size({"width": 360, "height": 740})
+    open_import_page(page, server)
+
+    def cells_out_of_view():
+        return page.evaluate("""[...document.querySelectorAll("#content :is(td, dd, select)")]
+            .filter(cell => cell.getBoundingClientRect().right > innerWidth)
+            .map(cell => cell.textContent)""")
+
+    upload(page, b"SKU,Tally\nLONG-SKU-0000000042,100000")
+    expect(page.locator(".messagelist")).to_contain_text("No quantity column")
+    assert cells_out_of_view() == []
+    page.get_by_label("Tally").select_option(label="Quantity")
+    page.get_by_role("button", name="Read these columns").click()
+    totals = ["123,456.7890", "100,000", "148,148,146.80", "120,000,000"]
+    expect(page.locator("#stock-totals td")).to_have_text(totals)
+    page.get_by_role("button", name="Confirm the import").click()
+    expect(page.locator(".messagelist .success")).to_contain_text("The file was imported.")
+    expect(page.locator("#recounts")).to_contain_text("-23456.789")
+    assert cells_out_of_view() == []
+
+
 @pytest.mark.parametrize("services", [False, True], ids=["embedded", "services"])
 def test_a_large_upload_waits_for_a_worker_and_shows_its_progress(make_product, page, services):
     product = make_product(services=services)

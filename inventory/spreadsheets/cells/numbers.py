@@ -79,7 +79,7 @@ def read_days(cell: Any) -> int | None:
     if found := re.fullmatch(r"(\d{1,3})(?:[.,]0{1,2})? ?(?:d|days?|日間?)?", text, re.I):
         return int(found[1])
     message = _("“%s” is not a number of days. Write a whole number up to 999.")
-    raise CellError(message % printable(cell))
+    raise CellError(message % printable(cell), "map")
 
 
 def without_unit(cell: Any, unit: str) -> Any:

@@ -1,5 +1,6 @@
 """Which location a cell means, and the locations that a sheet adds or edits."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from inventory.spreadsheets.reading.fields import too_long_message
 from inventory.spreadsheets.reading.parse import Cell
 
 DEFAULT_CODE = "MAIN"
+_WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d_]+")
 
 
 @dataclass(slots=True, eq=False)
@@ -109,6 +111,19 @@ class LocationPlanner:
         if len(self._scope.sites) == 1:
             return self.by_id[self._scope.sites[0].pk]
         raise CellError(_("Give this row a location in one of your sites: %s.") % self._sites())
+
+    def notes(self) -> list[str]:
+        """Warn of a new location that may be a slip for another, such as "A3" beside "A-3"."""
+        if not self.new:
+            return []
+        first: dict[tuple[str, ...], PlannedLocation] = {}
+        pairs = []
+        for location in (*filter(self._is_in_scope, self.by_id.values()), *self.new):
+            other = first.setdefault(tuple(_WORD_OR_NUMBER.findall(location.key)), location)
+            if other is not location and not location.stored:
+                pairs.append(f"{location.code} ({other.code})")
+        message = _("New locations that differ from another only in punctuation: %s.")
+        return [message % printable(", ".join(pairs), 200)] if pairs else []
 
     def _find(self, cell: str, row: int) -> PlannedLocation:
         key = self._keys[cell]

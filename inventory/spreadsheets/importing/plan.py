@@ -108,7 +108,7 @@ class _Planner:
         sheet.problems.refuse_if_any()
         if plan.edits and self._history.predates_item_history():
             plan.cautions["before_history"] = len(plan.edits)
-        sheet.notes += self._counter.placer.notes()
+        sheet.notes += [*self._counter.placer.notes(), *self._locations.notes()]
         progress("checking", done, done)
         return plan
 

@@ -14,6 +14,7 @@ from inventory.spreadsheets.cells.text import BLANK_WORDS
 from inventory.spreadsheets.headers import header_key
 from inventory.spreadsheets.options import (
     HEADER_WITHIN_ROWS,
+    MAX_COLUMNS,
     MAX_FILE_MB,
     MAX_ROWS,
     Options,
@@ -204,7 +205,7 @@ def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     cells = [str(cell).strip() for cell in row]
     if cells == table.headers or "".join(cells) == "```":
         return True
-    cells += [""] * (max(len(table.headers), sku + 1, name + 1) - len(cells))
+    cells += [""] * (MAX_COLUMNS - len(cells))
     labels = [cell for cell in (cells[sku], cells[name]) if cell]
     if labels:
         if len(labels) == 2 and _TALLY.fullmatch(labels[1]):
@@ -213,8 +214,11 @@ def _is_title_or_total(table: Table, row: Row, sku: int, name: int) -> bool:
     if any(_TOTAL.fullmatch(cell.rstrip(":：")) for cell in cells):
         return True
     # A row of units under the header, unless it says what the quantity is: "cases", "received".
-    quantities = (cells[index] for index in table.sources.get("quantity", ()) if index < len(cells))
-    if any(header_key(f"({cell})") for cell in quantities) or "location_parent" in table.sources:
+    if any(header_key(f"({cells[index]})") for index in table.sources.get("quantity", ())):
+        return False
+    describes_locations = table.sources.keys() & {"location_parent", "location_sellable"}
+    places = (*table.sources.get("location", ()), *table.sources.get("location_parent", ()))
+    if describes_locations and any(cells[index] for index in places):
         return False
     return not table.rows and not any(c.isdigit() for cell in cells for c in cell)
 

@@ -84,6 +84,12 @@ def test_moving_a_bin_into_an_unsellable_place_moves_the_totals_and_can_be_undon
     assert not list(ledger.discrepancies())
 
 
+def test_a_new_location_that_may_be_a_slip_is_pointed_out():
+    load("sku,name,location\nA,a,A-3\nA,a,B-1-12")
+    [note] = load("sku,location\nA,A3.\nA,B-11-2").notes
+    assert note.endswith("only in punctuation: A3. (A-3).")
+
+
 def test_two_locations_can_change_places_in_the_tree():
     load("location,location_parent\nC,A; B\nD,C")
     load("location,location_parent\nB,C\nC,A")

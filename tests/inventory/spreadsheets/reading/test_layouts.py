@@ -25,6 +25,7 @@ LAYOUTS = {
     "blank rows": f"{HEADER}\n\n{FIRST}\n,,,\n   \n{SECOND}\n,,,\n\n",
     "empty first and last columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "units row": f"{HEADER}\n,,,pcs\n{FIRST}\n{SECOND}",
+    "units row beside parents": f"{HEADER},location_parent\n,,,-,\n{FIRST},X\n{SECOND},X",
     "totals": f"{HEADER}\n{FIRST}\n,,A-3 集計,12\n{SECOND}\nTotal,,,17\n合計,,,17",
     "totals with a tally": f"{CLEAN}Total,2 items,,17\n合計,2件,,17\nTotal,2,,17",
     "ditto marks": f"{HEADER}\n{FIRST}\nN-2,Nut,〃,5\n同上,〃,↑,",
