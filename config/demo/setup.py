@@ -5,6 +5,7 @@ from pathlib import Path
 from django.contrib.auth.models import Group, User
 from django.db import transaction
 
+from config.demo.approvals import ask_to_discard_helmets
 from config.demo.catalog import create_catalog
 from config.demo.history import History
 
@@ -22,6 +23,7 @@ def open_shop(folder: Path) -> dict[str, str]:
             passwords = {name: secrets.token_hex(8) for name in GROUPS}
             users = {name: _create_user(name, password) for name, password in passwords.items()}
             History(create_catalog(), clerk=users["clerk"], manager=users["manager"]).play()
+            ask_to_discard_helmets(users["clerk"])
             record.touch(mode=0o600)
             record.write_text(json.dumps(passwords))
     return json.loads(record.read_text()) if record.exists() else {}

@@ -11,7 +11,7 @@ from inventory.api.locations import LocationViewSet
 from inventory.api.movements import MovementViewSet
 from inventory.api.reports import ReportView
 from inventory.api.search import SearchView
-from inventory.mcp import promises
+from inventory.mcp import measures, promises, review
 from inventory.mcp.resources import STOCK_TABLE
 from mcp_endpoint import endpoint
 
@@ -90,6 +90,8 @@ endpoint.tool(
     preview="rollback",
     generated=["change_id"],
     promise=promises.picked_stock,
+    measures=measures.of_change,
+    review=review.stock,
     description=(
         "Record stock that really moved, all lines or none: receive (arrived), issue (shipped, "
         "sold, used), discard (broken, expired), transfer, count, return_in (from a customer), "
@@ -110,6 +112,8 @@ endpoint.tool(
     preview="rollback",
     generated=["change_id"],
     promise=promises.picked_stock,
+    measures=measures.of_change,
+    review=review.undo,
     description=(
         "Reverse a whole change of stock, items, holds or a location, by the change_id from its "
         "result, or from stock_report, kind changes."
@@ -125,6 +129,8 @@ endpoint.tool(
     preview="rollback",
     generated=["hold_id", "change_id"],
     promise=promises.affected_holds,
+    measures=measures.of_change,
+    review=review.holds,
     description=(
         "reserve: set stock aside for a customer's order. expect: record what was ordered from a "
         "supplier. update: change a quantity, due date, party, location or cost. release: cancel. "
@@ -141,6 +147,8 @@ endpoint.tool(
     preview="rollback",
     generated=["change_id"],
     promise=promises.old_values,
+    measures=measures.of_change,
+    review=review.items,
     description=(
         "Add an item (create: true, with sku and name) or edit one; for several, send items. "
         "Fields left out stay. Do not search first: the preview reports a SKU or barcode in use. "
@@ -156,6 +164,8 @@ endpoint.tool(
     preview="rollback",
     generated=["change_id"],
     promise=promises.old_location,
+    measures=measures.of_change,
+    review=review.location,
     description=(
         "Add a site, shelf or bin (create: true), or rename one, change its parent or close it "
         "for sale."

@@ -3,15 +3,17 @@
 import re
 import secrets
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import httpx2
 import psycopg
 import pytest
 
 from tests import task_wire
+from tests.approving import hidden_fields
 from tests.e2e.manual import administer, as_role, blocks, follow, owned_database
 from tests.esa_stand_in import TEAM, TOKEN, EsaStandIn
-from tests.servers import Product, wait_for
+from tests.servers import Product, free_port, wait_for
 
 REPORTS = ["reorder", "expiring", "location", "holds", "valuation", "top_movers", "idle"]
 
@@ -119,6 +121,36 @@ def test_every_tool_resource_prompt_and_completion_works(host):
     assert "permission denied" not in host.web.log
 
 
+def test_a_write_is_held_under_the_role_and_approved_by_the_owners_process(host):
+    host.apply("save_item", sku="RICE", create=True, name="Rice", unit_cost=2700)
+    rice = {"sku": "RICE", "quantity": 456, "location": "MAIN"}
+    host.apply("update_inventory", lines=[rice | {"action": "receive"}])
+    session = host.product.python("""
+        from django.contrib.auth.models import User
+        from django.test import Client
+        from mcp_endpoint.models import ApprovalRule
+
+        ApprovalRule.objects.create(measure="loss", limit=100_000, period="day", approver="other")
+        client = Client()
+        client.force_login(User.objects.create_superuser("boss"))
+        print(client.session.session_key)
+    """)
+    discard = {"lines": [rice | {"action": "discard"}]}
+    discard["confirmation"] = host.call("update_inventory", **discard)["confirmation"]
+    path = urlsplit(host.call("update_inventory", **discard)["approval_url"]).path
+    assert host.call("update_inventory", **discard)["status"] == "pending_approval"
+
+    pages = host.product.serve("--no-migrate", only=["web"], port=free_port())
+    with httpx2.Client(cookies={"sessionid": session}, timeout=60, trust_env=False) as browser:
+        form = hidden_fields(browser.get(pages.url + path).text) | {"approve": "1"}
+        browser.post(pages.url + path, data=form)
+    pages.stop()
+
+    assert host.call("update_inventory", **discard)["approved_by"] == "boss"
+    assert host.call("get_item", sku="RICE")["on_hand"] == 0
+    assert "permission denied" not in host.web.log
+
+
 def test_a_task_is_made_and_finished(host):
     host.esa.write(2, name="Returns")
     host.esa.hang()
@@ -158,6 +190,14 @@ def test_a_task_is_made_and_finished(host):
         "SELECT token FROM oauth2_provider_refreshtoken",
         "SELECT client_secret FROM oauth2_provider_application",
         "SELECT session_key FROM django_session",
+        "INSERT INTO mcp_endpoint_approvaldecision (request_id) VALUES ('x')",
+        "UPDATE mcp_endpoint_approvaldecision SET state = 'applied'",
+        "UPDATE mcp_endpoint_approvalrequest SET approver = 'self'",
+        "INSERT INTO mcp_endpoint_approvalrule (tool) VALUES ('')",
+        "UPDATE mcp_endpoint_approvalrule SET tool = 'none'",
+        "DELETE FROM mcp_endpoint_approvalrule",
+        "DELETE FROM mcp_endpoint_measuredwrite",
+        "DELETE FROM mcp_endpoint_pause",
     ],
 )
 def test_the_role_is_refused(host, statement):

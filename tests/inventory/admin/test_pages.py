@@ -104,7 +104,7 @@ def test_no_page_makes_more_queries_for_more_rows(manager):
 
     many = {page: len(queries_for(client, page)) for page in every_page()}
     assert many == dict(zip(many, few, strict=True))
-    assert max(few) <= 20
+    assert max(few) <= 24
 
 
 def test_names_stay_text_and_nothing_is_loaded_from_another_site(manager):

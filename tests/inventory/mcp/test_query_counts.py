@@ -86,9 +86,9 @@ def test_writes(manager, skus):
     apply("save_item", sku="W-0", notes="Zinc")
     apply("save_location", code="A-3", name="Top shelf")
     assert counts == {
-        "update_inventory": (15, 17),
-        "undo_change": (20, 22),
-        "hold_stock": (15, 17),
-        "save_item": (20, 22),
-        "save_location": (15, 17),
+        "update_inventory": (20, 22),
+        "undo_change": (25, 27),
+        "hold_stock": (18, 20),
+        "save_item": (23, 25),
+        "save_location": (18, 20),
     }
