@@ -12,6 +12,7 @@ SECRET_NAMES = (
     *("password", "passwd", "passphrase", "secret", "token", "jwt", "credential", "authorization"),
     *("api_key", "access_key", "auth_key", "private_key", "secret_key", "signing_key"),
     *("encryption_key", "session_key", "token_key", "recovery_code", "backup_code"),
+    *("shared_key", "psk"),
 )
 _CURSOR_WORDS = {"cursor", "page", "paging", "pagination", "next", "prev", "previous"}
 _CURSOR_WORDS |= {"continuation", "sync"}
@@ -21,6 +22,9 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
 _JWT = re.compile(r"eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*", re.ASCII)
 _URL_PARAMETER = re.compile(r"(?<=[?&])([\w.-]{1,60})=[^&#\s\"'<>]+")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,200}@")
+_HEADER_LINE = re.compile(
+    r"^([\w-]{1,60}): ?(?:(?:Basic|Bearer|Token) )?\S{8,}(?=\r?$)", re.MULTILINE
+)
 # `key` is too common a name to redact, but it is also where DRF's own tokens keep their secret.
 _DRF_TOKEN = re.compile(r"[0-9a-f]{40,}")
 # A shorter secret, such as a weak password, could be an ordinary word elsewhere in the data.
@@ -49,7 +53,11 @@ def redact(data: Any) -> Any:
 
 
 def redact_text(text: str) -> str:
-    """Remove what is a credential under any name: a JWT, and a secret inside a URL."""
+    """Remove what is a credential under any name: a JWT, and a secret in a URL or a header."""
+    if ":" in text:
+        text = _HEADER_LINE.sub(
+            lambda match: f"{match[1]}: {REDACTED}" if is_secret_name(match[1]) else match[0], text
+        )
     if "eyJ" in text:
         text = _JWT.sub(REDACTED, text)
     if "?" in text:

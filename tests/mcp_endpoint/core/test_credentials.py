@@ -24,6 +24,8 @@ JWT = "eyJhbGciOiJIUzI1NiJ9.eyJ1c2VyIjoxfQ.c2lnbmF0dXJl"
         "SMTP_PASSWORD",
         "private_key",
         "credentials",
+        "preshared_key",
+        "auth_psk",
     ],
 )
 def test_a_secret_name_hides_its_value_at_any_depth(name):
@@ -57,6 +59,7 @@ def test_another_name_keeps_its_value(name):
     [
         {"token": None, "api_key": "", "has_password": True, "max_tokens": 500},
         {"cursor": JWT, "next_cursor": JWT, "next": f"https://a.test/?page_token={JWT}"},
+        {"note": "Password: forgotten again, so ask Ann\nSupplier: Yamamoto"},
         {"name": "Top secret", "value": 12},
         {"url": "https://a.test:8000/ann@example.com?page=2"},
     ],
@@ -75,6 +78,8 @@ def test_flags_counts_cursors_and_ordinary_text_stay(data):
         ({"token": {"id": 3, "text": "a"}}, {"token": {"id": 3, "text": "[redacted]"}}),
         ({"key": "smtp_password", "value": "a"}, {"key": "smtp_password", "value": "[redacted]"}),
         (["https://a.test/?a=1&api_key=b#c"], ["https://a.test/?a=1&api_key=[redacted]#c"]),
+        (["To: a\nAuthorization: Bearer abcd1234"], ["To: a\nAuthorization: [redacted]"]),
+        (["X-Api-Key: abcd1234\r\nTo: a"], ["X-Api-Key: [redacted]\r\nTo: a"]),
         (["postgres://ann:pw@db.test/x"], ["postgres://ann:[redacted]@db.test/x"]),
     ],
 )
