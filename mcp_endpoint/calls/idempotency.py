@@ -18,6 +18,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.dispatch.database import write_transaction
 from mcp_endpoint.models import IdempotencyKey
 
 _Base = APIView if TYPE_CHECKING else object
@@ -61,7 +62,7 @@ def _once(
         "request_digest": digest,
         "expires_at": now + timedelta(seconds=options().REPLAY_SECONDS),
     }
-    with transaction.atomic():
+    with write_transaction():
         # A simultaneous repeat waits here, on the unique index, until the first has ended.
         stored, created = IdempotencyKey.objects.select_for_update().get_or_create(
             user_id=cast(Any, request.user.pk), key=key, defaults=fresh

@@ -19,7 +19,7 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import Result
 from mcp_endpoint.dispatch.arguments import validate_arguments
-from mcp_endpoint.dispatch.database import time_limited_transaction
+from mcp_endpoint.dispatch.database import time_limited_transaction, write_transaction
 from mcp_endpoint.models import Confirmation, Outcome
 from mcp_endpoint.registry.access import require_scope
 from mcp_endpoint.registry.declarations import Tool
@@ -56,12 +56,12 @@ class Write:
             self.steps.check()
         refuse_if_paused()
         # One transaction for the trial run and its code, so that SQLite is locked only once.
-        with transaction.atomic() if self.steps.previews_result else nullcontext():
+        with write_transaction() if self.steps.previews_result else nullcontext():
             return self._offer(self.steps.preview())
 
     def confirm(self, code: str) -> Result | Question:
         self.steps.check()
-        with transaction.atomic():
+        with write_transaction():
             confirmation = confirmations.claim(code, self.steps)
             if confirmation.state == Confirmation.State.APPLIED:
                 data = json.loads(confirmation.result)
@@ -77,13 +77,13 @@ class Write:
     def report(self, code: str) -> Result:
         """How the code's approval request stands. This never applies anything."""
         self.steps.check()
-        with transaction.atomic():
+        with write_transaction():
             if confirmations.claim(code, self.steps).state != Confirmation.State.HELD:
                 raise CallError("No approval was asked for, so nothing was changed.")
         return self._outcome_of_request(code)
 
     def decline(self, code: str) -> Result | Question:
-        with transaction.atomic():
+        with write_transaction():
             confirmation = confirmations.claim(code, self.steps)
             if confirmation.state == Confirmation.State.OPEN:
                 confirmations.spend(confirmation, Confirmation.State.DECLINED)

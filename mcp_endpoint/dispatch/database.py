@@ -64,14 +64,35 @@ def run_as_read(work: Callable[[], T], *, keep_writes: bool = False) -> T:
         return work()
 
 
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    """`atomic()` for work that reads a row and then writes.
+
+    On SQLite it waits for the write lock first. With Django's default settings, the write would
+    fail at once if another connection, such as the audit log's, had begun to write meanwhile.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    connection.ensure_connection()
+    with ExitStack() as stack:
+        _begin_as(stack, connection, "IMMEDIATE")
+        with transaction.atomic():
+            yield
+
+
+def _begin_as(stack: ExitStack, connection: Any, sqlite_mode: str) -> None:
+    if connection.vendor == "sqlite":
+        stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)
+        connection.transaction_mode = sqlite_mode
+
+
 def time_limited_transaction(*, read_only: bool) -> Any:
     """A transaction (or savepoint) with a time limit. A read-only one is always rolled back."""
     # On SQLite, an IMMEDIATE transaction would make reads wait for writers.
-    return _transaction(not read_only, "DEFERRED" if read_only else None)
+    return _transaction(not read_only, "DEFERRED" if read_only else "IMMEDIATE")
 
 
 @contextmanager
-def _transaction(keep_writes: bool, sqlite_mode: str | None) -> Iterator[None]:
+def _transaction(keep_writes: bool, sqlite_mode: str) -> Iterator[None]:
     connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.ensure_connection()
     deadline = time.monotonic() + options().TIME_LIMIT_SECONDS
@@ -87,9 +108,7 @@ def _transaction(keep_writes: bool, sqlite_mode: str | None) -> Iterator[None]:
 
     try:
         with ExitStack() as stack:
-            if connection.vendor == "sqlite" and sqlite_mode:
-                stack.callback(setattr, connection, "transaction_mode", connection.transaction_mode)
-                connection.transaction_mode = sqlite_mode
+            _begin_as(stack, connection, sqlite_mode)
             block: Any = transaction.atomic()
             # As in Django's TestCase, `atomic(durable=True)` is allowed directly inside this block.
             block._from_testcase = True

@@ -14,6 +14,7 @@ from django.utils import timezone
 from rest_framework.utils.encoders import JSONEncoder
 
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.dispatch.database import write_transaction
 from mcp_endpoint.jobs import queue
 from mcp_endpoint.jobs.declaration import JobFunction, find_job
 from mcp_endpoint.jobs.errors import JobFailed, RetryJob
@@ -59,7 +60,7 @@ def inline(job_id: int, attempts: int, delay: float) -> None:
 
 
 def _claim(job: Job, function: JobFunction[...]) -> bool:
-    with transaction.atomic():
+    with write_transaction():
         if function.at_once:
             # Locking all jobs of this kind makes workers count and claim in turn.
             siblings = queue.active_jobs().filter(name=job.name).order_by("pk")

@@ -21,7 +21,7 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import clean_text
-from mcp_endpoint.dispatch.database import time_limited_transaction
+from mcp_endpoint.dispatch.database import time_limited_transaction, write_transaction
 from mcp_endpoint.models import ApprovalDecision, ApprovalRequest, Approver, AuditEntry, Outcome
 from mcp_endpoint.registry.catalog import find_tool
 from mcp_endpoint.registry.reviews import Amounts
@@ -80,7 +80,7 @@ def approve(request_id: str, approver: Any, seen: str) -> None:
 
     Raises NotApplied, or a CallError that is not final, and then the request still waits.
     """
-    with transaction.atomic():
+    with write_transaction():
         asked = _lock(request_id)
         if not _is_open(asked):
             return
@@ -100,7 +100,7 @@ def approve(request_id: str, approver: Any, seen: str) -> None:
 
 
 def decline(request_id: str, user: Any, reason: str) -> None:
-    with transaction.atomic():
+    with write_transaction():
         if _is_open(asked := _lock(request_id)):
             _close(asked, user, ApprovalDecision.State.DECLINED, reason)
 

@@ -1,5 +1,6 @@
 import sqlite3
 import threading
+from contextlib import suppress
 
 import pytest
 from clubs import views
@@ -61,3 +62,18 @@ def test_a_throttle_that_counts_in_the_database_stops_reads(ann, host, rest, thr
 def test_it_counts_a_preview_and_a_confirmation_once_each(host, throttle):
     assert not host.apply("throttled_write").is_error
     assert [host.call("throttled_write").is_error for _ in range(2)] == [False, True]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite has one write lock")
+@pytest.mark.django_db(transaction=True)
+def test_another_writer_cannot_get_between_a_confirmations_read_and_its_write(host, monkeypatch):
+    other = sqlite3.connect(connection.settings_dict["NAME"], 0, check_same_thread=False)
+    save = views.NoteViewSet.perform_create
+
+    def save_after_another(view, serializer):
+        with suppress(sqlite3.OperationalError), other:
+            other.execute("INSERT INTO clubs_logline (text) VALUES ('Meanwhile')")
+        save(view, serializer)
+
+    monkeypatch.setattr(views.NoteViewSet, "perform_create", save_after_another)
+    assert host.apply("create_note", title="Agenda").data["status"] == "applied"
