@@ -37,12 +37,12 @@ def serving(name, keep, product, *, asgi):
     python = _kept.environment(keep, name, [f"{name}=={release}", *sdk, *common])
     port = free_port()
     command = [python, "-m", "granian", f"--port={port}", "--no-ws", "--log-level=error"]
-    command += ["--workers-kill-timeout=5"]
+    command += ["--workers-kill-timeout=5", "--factory"]
     if asgi:
-        command += ["--interface=asginl", "config.asgi:application"]
+        command += ["--interface=asginl", "django.core.asgi:get_asgi_application"]
     else:
         command += ["--interface=wsgi", f"--blocking-threads={WSGI_THREADS}"]
-        command += ["config.wsgi:application"]
+        command += ["django.core.wsgi:get_wsgi_application"]
     env = {
         "DJANGO_SETTINGS_MODULE": f"{__package__}.settings",
         "PEER_URLCONF": f"{__package__}.{module}",
