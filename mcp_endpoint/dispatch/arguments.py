@@ -9,13 +9,14 @@ from typing import Any
 
 from mcp_endpoint.core.credentials import is_secret_name
 from mcp_endpoint.core.errors import CallError
-from mcp_endpoint.core.sanitize import REDACTED
+from mcp_endpoint.core.sanitize import REDACTED, to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.schema.json_schema import is_file
 
 _LARGEST_NUMBER = 1e38
 _MOST_PROBLEMS = 60
 _CONTROL = re.compile(r"[\x00-\x1f]")
+_NOT_TEXT_FORMATS = ("date", "date-time", "time", "decimal", "uuid")
 _EXPECTED = {
     "string": "text",
     "number": "a number",
@@ -33,6 +34,15 @@ def validate_arguments(arguments: Mapping[str, Any], schema: dict[str, Any]) -> 
     if problems:
         raise CallError("\n".join(problems[:_MOST_PROBLEMS]))
     return result
+
+
+def refuse_redacted(arguments: Mapping[str, Any]) -> None:
+    """A URL or a header that was read without its secret must not be saved that way."""
+    if names := [name for name, value in arguments.items() if REDACTED in to_json(value)]:
+        raise CallError(
+            f"{', '.join(names)}: {REDACTED} would overwrite a credential. Leave the argument "
+            "out, or let the person change it in the application."
+        )
 
 
 def not_an_argument(name: str, known: Iterable[str]) -> str:
@@ -70,6 +80,12 @@ def _check(value: Any, schema: dict[str, Any], path: str, depth: int, problems: 
 def _takes_only_json(schema: dict[str, Any]) -> bool:
     kinds = types_of(schema)
     return "string" not in kinds and ("array" in kinds or "object" in kinds)
+
+
+def _takes_empty_text(schema: dict[str, Any]) -> bool:
+    kinds = types_of(schema) or ["string"]
+    is_text = "string" in kinds and schema.get("format") not in _NOT_TEXT_FORMATS
+    return is_text and "" in schema.get("enum", [""])
 
 
 def _decoded(value: Any, schema: dict[str, Any]) -> Any:
@@ -113,8 +129,10 @@ def _check_object(
             problems.append(not_an_argument(inner, known))
         elif each == REDACTED and is_secret_name(key):
             problems.append(f"{inner}: {REDACTED} would overwrite the real value. Leave it out.")
-        elif each == "" and _takes_only_json(known.get(key, {})):
-            continue  # Some hosts send "" for each argument that the model left out.
+        elif each == "" and not _takes_empty_text(known.get(key, {})):
+            # Some hosts send "" for each argument that the model left out. DRF would read it as
+            # null, and erase the value.
+            continue
         elif problem := next(_problems(key, {}, depth), None):
             problems.append(f"{inner!r}: {problem}")
         elif each is not None or key not in known or "null" in types_of(known[key]):

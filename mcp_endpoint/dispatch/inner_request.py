@@ -67,7 +67,7 @@ class InnerRequest(WSGIRequest):
         self._assigned_user: Any = None
         super().__init__(environ)
 
-    @property  # type: ignore[misc]
+    @property
     def user(self) -> Any:
         """Always the caller. Middleware that authenticates by itself cannot replace them."""
         assigned, self._assigned_user = self._assigned_user, None

@@ -105,7 +105,7 @@ class _InnerHandler(BaseHandler):
             self._exception_middleware.append(synchronous(hook))
 
     def respond(self, request: InnerRequest) -> HttpResponseBase:
-        response = self._chain(request)
+        response: Any = self._chain(request)
         return response.render() if hasattr(response, "render") else response
 
     def resolve_request(self, request: Any) -> Any:

@@ -21,12 +21,12 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError, from_response, logger
 from mcp_endpoint.dispatch import middleware, throttles
-from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.dispatch.arguments import refuse_redacted, validate_arguments
 from mcp_endpoint.dispatch.authentication import preauthenticated
 from mcp_endpoint.dispatch.bodies import as_text, describe_files, encode_body, has_files
 from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
 from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF
-from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
+from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared, with_lists
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
 from mcp_endpoint.schema.signature import Signature, inspect_view, negotiate, with_undescribed_body
@@ -97,6 +97,7 @@ class Operation:
         """Validate a read's arguments. Raises CallError."""
         # `format` would only choose a renderer that the model cannot read.
         is_open = self.takes_undeclared and api_settings.URL_FORMAT_OVERRIDE not in given
+        given = with_lists(self.signature, given)
         return validate_arguments(given, {**self.signature.input, "additionalProperties": is_open})
 
     def has_files(self, arguments: dict[str, Any]) -> bool:
@@ -197,7 +198,7 @@ class Operation:
         function = _view_function(view, self.route.callback, call.caller.authenticator)
         watched = None
         if undeclared(self.signature, arguments):
-            request.GET = watched = WatchedQuery(request.META["QUERY_STRING"])
+            request.GET = watched = WatchedQuery(request.META["QUERY_STRING"])  # type: ignore[assignment]
         try:
             with guarding_commit_hooks(partial(self._run_in_middleware, request, kwargs)):
                 reply = read_reply(middleware.get_response(request, function, kwargs))
@@ -208,8 +209,9 @@ class Operation:
             raise
         if self.writes and not request.reached_view:
             raise _answered_by_middleware(reply)
-        is_certain = request.reached_view and watched is request.GET and not watched.iterated
-        if is_certain and (problems := watched.problems(self.signature, arguments)):
+        if watched is None or watched is not request.GET or watched.iterated:
+            return reply
+        if request.reached_view and (problems := watched.problems(self.signature, arguments)):
             raise CallError("\n".join(problems))
         return reply
 
@@ -233,6 +235,8 @@ class Operation:
         signature = self.signature
         if missing := [name for name in signature.path if arguments.get(name) in (None, "")]:
             raise CallError("\n".join(f"{name}: This argument is required." for name in missing))
+        if self._route and self.writes:
+            refuse_redacted(arguments)
         kwargs = self._fixed_variables | {
             variable: as_text(arguments[name]) for name, variable in signature.path.items()
         }

@@ -92,7 +92,10 @@ def resolve_call(call: Call, name: str, given: Mapping[str, Any]) -> tuple[Tool,
     if name == "search_api":
         return search_tool(registry.apis[0].read_scope), dict(given)
 
-    outer = {key: value for key, value in given.items() if key != "arguments"}
+    own = _FORWARDERS[name]["properties"]
+    outer = {key: value for key, value in given.items() if key in own and key != "arguments"}
+    if isinstance(fields := outer.get("fields"), str) and not fields.lstrip().startswith("["):
+        outer["fields"] = fields.replace(",", " ").split()
     # The audit log cannot redact credentials inside text, so it gets only decoded arguments.
     call.audit_as(name, outer)
     outer = validate_arguments(outer, _forwarder_schema(name))
@@ -101,11 +104,15 @@ def resolve_call(call: Call, name: str, given: Mapping[str, Any]) -> tuple[Tool,
         does = "changes data" if tool.operation.writes else "only reads"
         raise CallError(f"{tool.name} {does}, so nothing was done. Call {right} with it.")
     arguments = _decoded(given.get("arguments"))
+    # Models often put an operation's arguments beside its name.
+    for key in given.keys() - own.keys():
+        if arguments.setdefault(key, given[key]) != given[key]:
+            raise CallError(f"{key[:60]}: has one value in arguments and another beside it.")
     if outer.get(CONFIRMATION):
         arguments[CONFIRMATION] = outer[CONFIRMATION]
     call.audit_as(tool.name, arguments)
-    fields = tuple(str(each) for each in outer.get("fields", ()) if each)
-    return replace(tool, fields=fields), arguments
+    kept = tuple(str(each) for each in outer.get("fields", ()) if each)
+    return replace(tool, fields=kept), arguments
 
 
 def declaration_for(call: Call) -> Declaration | None:

@@ -22,6 +22,13 @@ NULLABLE_OUTPUT = "x-nullable-output"
 #: Marks a file field. It takes an upload, and gives a URL.
 UPLOAD = "x-upload"
 
+# The methods that DRF's own handlers call.
+_SAVING_METHODS = {
+    "create": ["perform_create", "get_serializer_context"],
+    "update": ["perform_update", "get_serializer_context"],
+    "partial_update": ["update", "perform_update", "get_serializer_context"],
+    "destroy": ["perform_destroy"],
+}
 _READS_BODY = re.compile(r"\brequest\.(data|POST)\b")
 _READS_QUERY = re.compile(r"\brequest\.(query_params|GET)\b")
 _DELEGATES_TO_LIST = re.compile(r"\b(self|super\(\))\.list\(")
@@ -134,6 +141,8 @@ class Inspector(AutoSchema):
         methods = [getattr(view, "action", None) or self.method.lower()]
         if self.method == "GET" and self._is_list_view():
             methods += ["list", "get_queryset", "filter_queryset", "get_serializer_context"]
+        else:
+            methods += _SAVING_METHODS.get(methods[0], [])
         backends = self.get_filter_backends() if "filter_queryset" in methods else []
         sources = [source_of(each, ["filter_queryset"]) for each in backends]
         return "\n".join([source_of(type(view), methods), *sources])

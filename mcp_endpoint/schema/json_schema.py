@@ -12,13 +12,14 @@ Direction = Literal["input", "output"]
 ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
 # Only these keywords are kept. The others would enlarge the tool list, and the view enforces them.
 _INPUT_KEYWORDS = ("description", "enum", "format", "default", "maxItems", "x-mcp-header")
-_USEFUL_FORMATS = ("date", "date-time", "time", "email", "uri", "uuid")
+_USEFUL_FORMATS = ("date", "date-time", "time", "decimal", "email", "uri", "uuid")
 #: The argument for an upload.
 FILE: Schema = {
     "type": "object",
     "properties": {"name": {"type": "string"}, "base64": {"type": "string"}},
     "required": ["name", "base64"],
 }
+_ROW_KEYS = ("id", "pk")
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
@@ -36,6 +37,8 @@ def flatten_schema(
     direction: Direction,
     resolve: Callable[[str], Schema],
     seen: tuple[str, ...] = (),
+    *,
+    nested: bool = False,
 ) -> Schema:
     """No references or combinators, a type on every property and `items` on every array.
 
@@ -48,17 +51,21 @@ def flatten_schema(
     if direction == "input":
         result |= _input_keywords(schema, nullable="null" in kinds)
     if "array" in kinds and kinds != ANY_TYPE:
-        result["items"] = flatten_schema(schema.get("items", {}), direction, resolve, seen)
+        items = schema.get("items", {})
+        result["items"] = flatten_schema(items, direction, resolve, seen, nested=True)
     elif "array" in kinds:
         result["items"] = {}
     if "properties" in schema:
         hidden = "readOnly" if direction == "input" else "writeOnly"
+        shown = [name for name, each in schema["properties"].items() if not each.get(hidden)]
+        # A nested row is found by its id, read-only or not. Without it, the row would be replaced.
+        keys = _ROW_KEYS if nested and direction == "input" else ()
         result["properties"] = {
-            name: flatten_schema(each, direction, resolve, seen)
+            name: flatten_schema(each, direction, resolve, seen, nested=True)
             for name, each in schema["properties"].items()
-            if not each.get(hidden)
+            if name in shown or name in keys
         }
-        required = [name for name in schema.get("required", ()) if name in result["properties"]]
+        required = [name for name in schema.get("required", ()) if name in shown]
         if required and direction == "input":
             result["required"] = required
     return result

@@ -14,6 +14,7 @@ _GIVEN_THE_BODY = re.compile(
     r"([\w.]+)\((?![^()]*many=)[^()]*\bdata=(?:self\.)?request\.data\s*[,)]"
 )
 _LOOKUP = r"""\brequest\.(?:%s)(?:\.(get|getlist)\(|\[)\s*["']([\w.-]{1,64})["']"""
+_PRESENCE = r"""["']([\w.-]{1,64})["'] (?:not )?in (?:self\.)?request\.(?:%s)\b(?!\.|\[)"""
 
 
 def source_of(view_class: type, methods: Iterable[str]) -> str:
@@ -35,7 +36,7 @@ def names_read(source: str, attributes: str) -> dict[str, bool]:
     names: dict[str, bool] = {}
     for method, name in re.findall(_LOOKUP % attributes, source):
         names[name] = names.get(name, False) or method == "getlist"
-    return names
+    return dict.fromkeys(re.findall(_PRESENCE % attributes, source), False) | names
 
 
 def serializer_used(handler: Any) -> type[Serializer[Any]] | None:

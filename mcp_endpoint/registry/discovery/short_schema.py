@@ -35,7 +35,7 @@ def shorten_schema(schema: Schema, budget: int) -> Schema:
 
 def _outline(schema: Schema, depth: int) -> Schema:
     """Without descriptions and long lists of choices, and with objects only `depth` levels deep."""
-    outline = {key: schema[key] for key in ("type", "format", "required") if key in schema}
+    outline: Schema = {key: schema[key] for key in ("type", "format", "required") if key in schema}
     if 0 < len(schema.get("enum", ())) <= _LONGEST_ENUM:
         outline["enum"] = schema["enum"]
     if "items" in schema:

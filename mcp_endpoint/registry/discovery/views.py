@@ -32,7 +32,7 @@ _SIGN_IN_VIEWS = (
 )
 # Matched against words joined by spaces. `accesstoken` counts, and `tokenizer` does not.
 _SIGN_IN_WORDS = re.compile(
-    r"(token|passw(or)?d|secret|credential|jwt|api ?key)s?\b"
+    r"(token|passw(or)?d|secret|credential|jwt|api ?key|(invite|invitation) ?(link|code))s?\b"
     r"|\b(log|sign) ?(in|out)\b|\bsign ?up\b|\b(oauth2?|sso|t?otp|mfa|2fa|impersonate)\b"
     r"|\b(auth|authenticate|authentication)$"
 )

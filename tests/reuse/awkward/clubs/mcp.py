@@ -1,6 +1,7 @@
 from clubs import views
 from mcp_endpoint import Completion, endpoint
 
+endpoint.api("/api/board/", listed="search")
 endpoint.viewset("note", views.NoteViewSet)
 endpoint.viewset("pin", views.PinViewSet)
 endpoint.viewset("member", views.MemberViewSet)

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import user_passes_test
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from clubs import views
+from clubs import board, views
 
 staff_only = user_passes_test(lambda user: user.is_staff, login_url="/staff/")
 
@@ -10,6 +10,8 @@ router = SimpleRouter()
 router.register("notes", views.NoteViewSet, basename="note")
 router.register("pins", views.PinViewSet, basename="pin")
 router.register("members", views.MemberViewSet, basename="member")
+router.register("board/meetings", board.MeetingViewSet, basename="meeting")
+router.register("board/invite-links", board.InviteLinkViewSet, basename="invite")
 
 urlpatterns = [
     *router.urls,

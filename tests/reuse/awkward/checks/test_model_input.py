@@ -1,0 +1,59 @@
+"""A value with one sensible reading is accepted. One that could destroy data is not guessed."""
+
+import pytest
+
+
+def create(host, **arguments):
+    return host.apply("write_api", operation="create_meeting", arguments=arguments)
+
+
+def test_an_empty_string_erases_only_text(host):
+    empty = dict.fromkeys(["link", "room", "day", "fee", "kind", "public", "topics"], "")
+    assert create(host, **empty).data["result"]["given"] == {"link": ""}
+    assert create(host, room=None).data["result"]["given"] == {"room": None}
+
+
+def test_a_nested_row_keeps_the_id_that_finds_it(host):
+    topics = [{"id": 7, "title": "Dues"}, {"title": "Other business"}]
+    assert create(host, topics=topics).data["result"]["given"] == {"topics": topics}
+    assert "'id' is not an argument" in create(host, id=7).text
+
+
+def test_text_that_was_read_without_its_secret_is_not_saved(host):
+    link = create(host, link="https://meet.test/?password=abc").data["result"]["given"]["link"]
+    assert "link: [redacted] would overwrite a credential" in create(host, link=link).text
+
+
+def test_a_write_takes_a_query_parameter_that_its_view_looks_for(host):
+    assert create(host).data["result"]["quietly"] is False
+    assert create(host, quietly="1").data["result"] == {"given": {}, "quietly": True}
+
+
+@pytest.mark.parametrize(
+    ("given", "rooms"),
+    [
+        ({"arguments": {"room": 4}}, ["4"]),
+        ({"arguments": {"room": "4"}}, ["4"]),
+        ({"arguments": {"room": "[4, 5]"}}, ["4", "5"]),
+        ({"arguments": {"room": ""}}, []),
+        ({"room": [4]}, ["4"]),
+        ({"room": 4, "arguments": {"room": 4}}, ["4"]),
+    ],
+)
+@pytest.mark.parametrize("fields", ["id, rooms", '["id", "rooms"]'])
+def test_a_read_is_understood(host, given, rooms, fields):
+    result = host.call("read_api", operation="list_meetings", fields=fields, **given)
+    assert result.data == {"results": [{"id": 1, "rooms": rooms}]}
+
+
+def test_one_value_is_not_taken_for_the_whole_of_a_list_that_is_saved(host):
+    assert "topics: must be a list" in create(host, topics={"id": 7}).text
+
+
+def test_an_answer_that_is_too_large_points_to_fields(host, options):
+    options(RESULT_BUDGET_BYTES=1000)
+    assert "read_api's fields" in host.call("read_api", operation="list_meetings").text
+
+
+def test_invitations_are_left_out_like_tokens(host):
+    assert "no operation" in host.call("read_api", operation="list_invite_links").text
