@@ -6,6 +6,8 @@ Run it in any project that uses `endpoint.api`. Each line of FILE is a request, 
 right operation, by name or as a REST call. Put a further tab before each that is as right:
 
     add a tag called python<TAB>POST /api/tags/
+
+A request without a label is not scored. Its first five operations are printed.
 """
 
 import re
@@ -27,7 +29,8 @@ def score(username, lines):
     from mcp_endpoint.testing import MCPClient
 
     names = {name: name for name in catalog().tools}
-    names |= {comparable(found.rest_call): name for name, found in catalog().discovered.items()}
+    calls = {name: found.rest_call for name, found in catalog().discovered.items()}
+    names |= {comparable(call): name for name, call in calls.items()}
     places = []
     with changing_nothing():
         client = MCPClient(get_user_model()._default_manager.get_by_natural_key(username))
@@ -35,6 +38,9 @@ def score(username, lines):
             right = {names[each] for each in map(comparable, labels) if each in names}
             results = client.call("search_api", query=request, limit=5).data["results"]
             found = [row["operation"] for row in results]
+            if not labels:
+                print(request, *(f"  {name}  {calls.get(name, '')}" for name in found), sep="\n")
+                continue
             places.append(next((n for n, name in enumerate(found, 1) if name in right), 0))
             if not places[-1]:
                 print(f"Missed {request!r}: wanted {right or f'unknown {labels}'}, got {found}")
