@@ -64,6 +64,8 @@ def owner(browser, owner_cookies):
     with browser.new_context(locale="en-US") as context:
         context.add_cookies(owner_cookies)
         yield context.new_page()
+        # Resetting anyone's password gives the owner's session a new key.
+        owner_cookies[:] = context.cookies()
 
 
 def open_person(page, server, name):
