@@ -36,6 +36,7 @@ def _pickers(site: AdminSite) -> Iterator[URLPattern]:
     view = site.admin_view
     yield path("pick/item/", view(pickers.pick_item), name="inventory_pick_item")
     yield path("pick/location/", view(pickers.pick_location), name="inventory_pick_location")
+    yield path("pick/lot/", view(pickers.pick_lot), name="inventory_pick_lot")
     for kind in Hold.Kind.values:
         for name, picker in ((kind, pickers.pick_hold), (f"{kind}_order", pickers.pick_order)):
             yield path(f"pick/{name}/", view(picker), {"kind": kind}, f"inventory_pick_{name}")

@@ -105,6 +105,12 @@ def submit(page, name):
     expect(page.locator("#write")).to_have_attribute("aria-busy", "false")
 
 
+def shows(page, field, *values):
+    expect(page.locator("#lines tbody")).to_have_count(len(values))
+    for number, value in enumerate(values):
+        expect(page.locator(f"#id_lines-{number}-{field}")).to_have_value(value)
+
+
 def open_picker(page, field, line=0):
     page.click(f"#id_lines-{line}-{field} + .select2")
 

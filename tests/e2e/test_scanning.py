@@ -20,8 +20,10 @@ from tests.e2e.staff import (
     in_view,
     keyboard,
     open_picker,
+    pick,
     press,
     scan,
+    shows,
     staff_pages,
     submit,
     type_by_hand,
@@ -61,6 +63,8 @@ def server(make_module_product):
         for order in ("PO-1", "PO-2"):
             hold("expect", 48, sku="NORI", reference=order)
         hold("expect", 10, sku="MILK", reference="PO-1")
+        hold("expect", 12, sku="CAN", reference="PO-3")
+        hold("expect", 7, reference="PO-4")
     """)
     return server
 
@@ -81,12 +85,6 @@ def open_form(clerk_page, server):
 
     yield open_form
     clerk_page.unroute("**/admin/**")
-
-
-def shows(page, field, *values):
-    expect(page.locator("#lines tbody")).to_have_count(len(values))
-    for number, value in enumerate(values):
-        expect(page.locator(f"#id_lines-{number}-{field}")).to_have_value(value)
 
 
 def send(page, name):
@@ -259,13 +257,60 @@ def test_a_scan_adds_to_a_quantity_as_the_pages_print_it_and_leaves_others_alone
 def test_scanning_an_order_books_only_what_was_scanned(open_form):
     page = open_form("receive/")
     page.click("#order + .select2")
-    with page.expect_navigation():
-        type_by_hand(page, "po-1\n")
+    type_by_hand(page, "po-1\n")
     shows(page, "quantity", "48", "10")
 
     scan(page, "A-3", "NORI", "NORI", "NORI")
 
     assert send(page, "Receive") == [("NORI", "A-3", "", "", 3)]
+
+
+def test_a_scanned_order_is_loaded_without_losing_the_scans_behind_it(open_form):
+    page = open_form("receive/")
+
+    scan(page, "SHOP", "po-2", "NORI")
+    shows(page, "quantity", "1")
+    scan(page, "PO-1")
+    expect(page.locator("#scan-status.refused")).to_contain_text("Send this form first")
+    page.reload()
+
+    shows(page, "location", "SHOP")
+    expect(page.locator("#id_reference")).to_have_value("PO-2")
+
+
+def test_a_scan_that_departs_from_the_order_is_doubted_and_can_be_undone(open_form):
+    page = open_form("receive/?order=PO-3")
+    scan(page, "A-3", CASE, "TAPE")
+    expect(page.locator("#scan-status.doubtful")).to_contain_text("not on this order")
+    scan(page, CAN)
+    expect(page.locator("#scan-status.doubtful")).to_contain_text("more than the order. (13 / 12)")
+
+    for _ in range(2):
+        page.get_by_role("button", name="Undo scan").click()
+
+    assert send(page, "Receive") == [("CAN", "A-3", "", "", 12)]
+
+
+def test_a_scanned_location_holds_for_lines_that_were_not_scanned(open_form):
+    page = open_form("receive/?order=PO-4")
+    scan(page, "RETURNS")
+    page.click("#add-line")
+    pick(page, "sku", "tape", "TAPE", line=1)
+    page.fill("#id_lines-1-quantity", "2")
+
+    assert send(page, "Receive") == [("BOLT", "RETURNS", "", "", 7), ("TAPE", "RETURNS", "", "", 2)]
+
+
+def test_a_day_that_cannot_be_is_refused_at_its_line_and_stays_as_typed(open_form):
+    page = open_form("receive/")
+    scan(page, "A-3", "TAPE")
+    shows(page, "quantity", "1")
+
+    for typed in ("06/31/2027", "06/30", "27-06-30"):
+        page.fill("#id_lines-0-expires_on", typed)
+        submit(page, "Receive")
+        expect(page.locator(".line-errors")).to_contain_text("Enter a day that exists")
+        shows(page, "expires_on", typed)
 
 
 def test_a_pack_size_that_multiplies_an_order_is_questioned_even_on_a_double_click(open_form):

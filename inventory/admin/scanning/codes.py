@@ -33,7 +33,7 @@ class Scan:
 
 def identify(code: str, scope: access.Scope) -> Scan:
     """Tries SKUs, barcodes and location codes, then GS1, then the names of items."""
-    code = _without_prefix(code)
+    code = without_prefix(code)
     item = _find_by_code(code)
     location = scope.locations().filter(code_key=lookup_key(code)).first()
     if item and location:
@@ -50,11 +50,11 @@ def identify(code: str, scope: access.Scope) -> Scan:
 
 def product_code(code: str) -> str:
     """The product number in a GS1 code, without the lot and dates. Other codes are unchanged."""
-    fields = _gs1_fields(_without_prefix(code))
+    fields = _gs1_fields(without_prefix(code))
     return fields["01"].value if "01" in fields else code
 
 
-def _without_prefix(code: str) -> str:
+def without_prefix(code: str) -> str:
     return _SYMBOLOGY.sub("", code.strip()).lstrip(_GROUP_SEPARATOR)
 
 

@@ -44,7 +44,7 @@ _ALL = (
     StockAction(
         "receive",
         pgettext_lazy("task", "Receive"),
-        _("With a pack size, the quantity counts packs. Choose the hold if this was on order."),
+        _("Scan the order if there is one, then the shelf, then each item or pack."),
         ("quantity", "unit", "pack_size", "location", "lot", "expires_on", "hold_id"),
         _WITH_PARTY,
         Hold.Kind.EXPECTED,

@@ -62,7 +62,9 @@ class LineForm(forms.Form):
     unit_cost = QuantityFormField(label=_("Unit cost"), required=False)
     location = forms.CharField(label=_("Location"), required=False, widget=Picker("location"))
     to_location = forms.CharField(label=_("To location"), widget=Picker("location"))
-    lot = forms.CharField(label=_("Lot"), required=False, max_length=64)
+    lot = forms.CharField(
+        label=_("Lot"), required=False, max_length=64, widget=forms.TextInput({"list": "lots"})
+    )
     expires_on = DayField(label=_("Expiry date"), required=False)
     hold_id = forms.IntegerField(label=_("Hold"), required=False, min_value=1, max_value=_MAX_ID)
     # The quantity that the form opened with, such as what remains of an order. A scan replaces it.
@@ -85,6 +87,12 @@ class LineForm(forms.Form):
             self.fields["lot"].required = True
         for field in self.visible_fields():
             field.field.widget.attrs["aria-label"] = field.label
+
+    @property
+    def folded(self) -> list[str]:
+        """The fields that a small screen shows only on a tap."""
+        fields = self.visible_fields()
+        return [each.name for each in fields if not each.field.required and each.name != "unit"]
 
     def has_changed(self) -> bool:
         """An unchanged line is skipped."""

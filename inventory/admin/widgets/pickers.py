@@ -5,16 +5,18 @@ from typing import Any
 from django import forms
 from django.contrib.admin.widgets import AutocompleteMixin, get_select2_language
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import Max, Q, Sum
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse_lazy
 
 from inventory import access
 from inventory.admin.widgets.display import number
 from inventory.models import Hold, Item, Location, lookup_key
+from inventory.models.locations import inside
 from inventory.search import MAX_QUERY_LENGTH, search
 
 _CHOICES = 20
+_LOTS = 200
 _HOLDS_SEARCHED = 1000
 
 
@@ -72,6 +74,10 @@ def hold_choice(hold: Hold) -> dict[str, Any]:
     return {"id": str(hold.pk), "text": f"#{hold.pk} {hold.reference} × {number(hold.quantity)}"}
 
 
+def order_choice(hold: Hold) -> dict[str, Any]:
+    return {"id": hold.reference, "text": f"{hold.reference} {hold.party}".strip()}
+
+
 def pick_item(request: HttpRequest) -> JsonResponse:
     if term := search_term(request, "view_item"):
         skus = [row["sku"] for row in search(term, limit=_CHOICES).rows]
@@ -91,9 +97,26 @@ def pick_location(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"results": [location_choice(location) for location in rows]})
 
 
+def pick_lot(request: HttpRequest) -> JsonResponse:
+    """The lots of `sku` that are in stock, within `location` if given, earliest expiry first."""
+    sku, code = (
+        lookup_key(search_term(request, "view_balance", name)) for name in ("sku", "location")
+    )
+    scope = access.request_scope(request)
+    stock = scope.balances().filter(item__sku_key=sku, quantity__gt=0).exclude(lot="")
+    if code:
+        stock = stock.filter(location__in=inside(list(scope.locations().filter(code_key=code))))
+    lots = stock.values_list("lot").annotate(expiry=Max("expires_on"), total=Sum("quantity"))
+    results = [
+        {"id": lot, "text": f"{expiry or ''} × {number(total)}".strip()}
+        for lot, expiry, total in lots.order_by("expiry", "lot")[:_LOTS]
+    ]
+    return JsonResponse({"results": results})
+
+
 def pick_hold(request: HttpRequest, kind: str) -> JsonResponse:
     key = lookup_key(search_term(request, "view_hold"))
-    holds = _open_holds(request, kind).filter(
+    holds = open_holds(request, kind).filter(
         item__sku_key=lookup_key(request.GET.get("sku", "")), reference_key__contains=key
     )
     return JsonResponse({"results": [hold_choice(hold) for hold in holds[:_CHOICES]]})
@@ -102,21 +125,20 @@ def pick_hold(request: HttpRequest, kind: str) -> JsonResponse:
 def pick_order(request: HttpRequest, kind: str) -> JsonResponse:
     """The open orders whose reference or party contains the term, oldest first."""
     key = lookup_key(search_term(request, "view_hold"))
-    holds = _open_holds(request, kind).exclude(reference_key="")
+    holds = open_holds(request, kind).exclude(reference_key="")
     found = holds.filter(Q(reference_key__contains=key) | Q(party_key__contains=key))
     orders: dict[str, dict[str, str]] = {}
     for hold in [*holds.filter(reference_key=key)[:1], *found[:_HOLDS_SEARCHED]]:
-        text = f"{hold.reference} {hold.party}".strip()
-        orders.setdefault(hold.reference_key, {"id": hold.reference, "text": text})
+        orders.setdefault(hold.reference_key, order_choice(hold))
     return JsonResponse({"results": list(orders.values())[:_CHOICES]})
 
 
-def search_term(request: HttpRequest, permission: str) -> str:
+def search_term(request: HttpRequest, permission: str, name: str = "term") -> str:
     if not request.user.has_perm(f"inventory.{permission}"):
         raise PermissionDenied
-    return request.GET.get("term", "").replace("\0", "").strip()[:MAX_QUERY_LENGTH]
+    return request.GET.get(name, "").replace("\0", "").strip()[:MAX_QUERY_LENGTH]
 
 
-def _open_holds(request: HttpRequest, kind: str) -> Any:
+def open_holds(request: HttpRequest, kind: str) -> Any:
     holds = access.request_scope(request).holds()
     return holds.filter(status=Hold.Status.OPEN, kind=kind).order_by("id")

@@ -14,6 +14,12 @@ window.scanner = (() => {
   const MIN_LENGTH = 2;
   const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "CapsLock"];
   const TEXT_BOX = "textarea, input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=file])";
+  // A doubtful scan was taken, but needs a look.
+  const SIGNALS = {
+    taken: { frequency: 1760, seconds: 0.08, vibration: 30 },
+    doubtful: { frequency: 587, type: "triangle", seconds: 0.3, vibration: 150 },
+    refused: { frequency: 196, type: "square", seconds: 0.45, vibration: [150, 60, 150] },
+  };
 
   let run = null; // The fast keys so far: their text, their gaps, and the field as it was before them.
   let lastKeyAt = -Infinity;
@@ -118,14 +124,14 @@ window.scanner = (() => {
     if (picker) {
       pickers.close();
       pickers.choose(picker, { id: code, text: code }); // Saving the form checks the code.
-      answer(code, true);
+      answer(code, "taken");
     } else if (field.matches("[data-scan-into]")) {
       field.value = field.matches("textarea") ? `${field.value.trim()}\n${code}`.trim() : code;
-      answer(code, true);
+      answer(code, "taken");
     } else if (hasUnsavedEdits()) {
-      answer(`${code}: ${unsaved}`, false);
+      answer(`${code}: ${unsaved}`, "refused");
     } else {
-      answer(code, true);
+      answer(code, "taken");
       location.assign(`${findUrl}?${new URLSearchParams({ term: code })}`);
     }
   }
@@ -141,13 +147,12 @@ window.scanner = (() => {
 
   const banner = () => document.getElementById("scan-status");
 
-  // One short high beep for a scan that was taken, and a long low one for one that was not.
-  function beep(taken) {
-    navigator.vibrate?.(taken ? 30 : [150, 60, 150]);
-    const tone = new OscillatorNode(unlockAudio(), taken ? { frequency: 1760 } : { frequency: 196, type: "square" });
+  function beep({ seconds, vibration, ...sound }) {
+    navigator.vibrate?.(vibration);
+    const tone = new OscillatorNode(unlockAudio(), sound);
     tone.connect(new GainNode(audio, { gain: 0.2 })).connect(audio.destination);
     tone.start();
-    tone.stop(audio.currentTime + (taken ? 0.08 : 0.45));
+    tone.stop(audio.currentTime + seconds);
   }
 
   // A browser plays sound only if this was first called during a tap or a key press.
@@ -157,13 +162,15 @@ window.scanner = (() => {
     return audio;
   }
 
-  function answer(text, taken) {
-    Object.assign(banner(), { textContent: text, className: taken ? "taken" : "refused" });
+  // `outcome` is one of SIGNALS.
+  function answer(text, outcome) {
+    Object.assign(banner(), { textContent: text, className: outcome });
     banner().getAnimations().forEach((animation) => animation.cancel());
     banner().animate({ filter: ["brightness(1.8)", "none"] }, 250);
-    beep(taken);
+    beep(SIGNALS[outcome]);
   }
 
+  const clearAnswer = () => Object.assign(banner(), { textContent: "", className: "" });
   const deliverWaiting = () => waiting.splice(0).forEach((deliver) => deliver());
 
   // The page takes its own scans. `take` gets the code, and the element that had the focus.
@@ -175,5 +182,5 @@ window.scanner = (() => {
   addEventListener("keydown", onKey, true);
   addEventListener("pointerdown", () => (run = null), true);
   addEventListener("load", deliverWaiting);
-  return { answer, keysEnded, onScan, unlockAudio };
+  return { answer, clearAnswer, keysEnded, onScan, unlockAudio };
 })();

@@ -12,6 +12,7 @@ from inventory import access, ledger
 from inventory.admin.scanning.codes import identify
 from inventory.models import Barcode, Item, Location
 from tests.inventory.admin.pages import signed_in, url
+from tests.inventory.stockroom import add_sites, day, hold, limit_to, move
 
 CAN, CASE = "4901234567894", "14901234567891"
 
@@ -103,3 +104,40 @@ def test_an_items_labels_include_its_packs_and_a_sites_its_bins(viewer):
 
     assert [label.code for label in labels[::2]] == ["MILK", CASE, "S-1", "SHOP"]
     assert len(labels) == 8
+
+
+def test_an_open_order_is_known_only_to_the_form_that_fulfils_it(clerk):
+    hold("expect", 5, reference="PO-1", party="Acme")
+
+    def answer(kind):
+        return signed_in(clerk).get(url("scan"), {"term": "]C0po-1", "orders": kind}).json()
+
+    assert answer("expected") == {"order": {"id": "PO-1", "text": "PO-1 Acme"}}
+    assert list(answer("reserved")) == list(answer("")) == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "doubt"),
+    [("10l1", "This lot is blocked."), ("17200131", "This has expired."), ("10L2", "")],
+)
+def test_a_blocked_or_expired_carton_is_doubted_as_it_is_scanned(clerk, fields, doubt):
+    move("receive", 5, "A-3", sku="MILK", lot="L1")
+    move("block", None, sku="MILK", lot="L1")
+
+    answer = signed_in(clerk).get(url("scan"), {"term": f"010{CAN}{fields}"}).json()
+
+    assert answer["doubt"] == doubt
+
+
+def test_the_suggested_lots_are_those_in_the_location_and_the_users_sites(clerk):
+    add_sites()
+    for location, lot, days in (("O-1", "L1", 9), ("O-2", "L2", 5), ("T-1", "L3", 1)):
+        move("receive", 5, location, sku="MILK", lot=lot, expires_on=day(days))
+    limit_to(clerk, "OSAKA")
+
+    def lots(location):
+        answer = signed_in(clerk).get(url("pick_lot"), {"sku": "milk", "location": location})
+        return [row["id"] for row in answer.json()["results"]]
+
+    assert lots("") == lots("OSAKA") == ["L2", "L1"]
+    assert (lots("O-1"), lots("T-1")) == (["L1"], [])

@@ -50,19 +50,19 @@ export function setUpCamera(onScan) {
   button.addEventListener("click", async () => {
     if (video.srcObject) return show(null);
     scanner.unlockAudio();
-    if (!navigator.mediaDevices) return scanner.answer(texts.cameraNeedsHttps, false);
+    if (!navigator.mediaDevices) return scanner.answer(texts.cameraNeedsHttps, "refused");
     let stream;
     try {
       stream = await navigator.mediaDevices.getUserMedia({
         video: { facingMode: "environment", width: { ideal: LONGEST_SIDE } },
       });
     } catch {
-      return scanner.answer(texts.noCamera, false);
+      return scanner.answer(texts.noCamera, "refused");
     }
     show(stream);
     watch(stream, onScan).catch(() => {
       show(null);
-      scanner.answer(texts.cameraStopped, false);
+      scanner.answer(texts.cameraStopped, "refused");
     });
   });
   document.addEventListener("visibilitychange", () => document.hidden && show(null));

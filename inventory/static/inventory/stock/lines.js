@@ -10,6 +10,9 @@ export const value = (line, name) => field(line, name)?.value.trim() ?? "";
 export const hasColumn = (name) => Boolean(field(emptyLine.content, name));
 export const heading = (name) => table.querySelector(`th.${name}`).textContent;
 export const selected = () => table.querySelector("tbody.selected");
+// The quantity that the form opened with, such as what remains of an order.
+export const isSuggestion = (line) => !line.dataset.counted && value(line, "suggested") !== "" && value(line, "quantity") === value(line, "suggested");
+export const hasQuantity = (line) => value(line, "sku") !== "" && value(line, "quantity") !== "" && !isSuggestion(line);
 
 export function select(line) {
   selected()?.classList.remove("selected");
@@ -70,6 +73,48 @@ export function replaceAll(saved) {
     if (wasSelected) select(line);
   }
 }
+
+// Takes the lines of another page of this form.
+export function adopt(page) {
+  table.replaceChildren(table.tHead, ...page.getElementById("lines").tBodies);
+  total.value = all().length;
+  table.querySelectorAll("select.picker").forEach(pickers.start);
+}
+
+// On a small screen a line's details are folded away, behind a button that says what they hold.
+export function summarise(line) {
+  const cells = [...line.querySelectorAll("td.detail")];
+  const filled = cells.map((cell) => {
+    const input = cell.querySelector("[name]");
+    const text = input.value && (input.selectedOptions?.[0].text ?? input.value);
+    return text && `${cell.dataset.label}: ${text}`;
+  }).filter(Boolean);
+  const button = line.querySelector(".summary button");
+  button.textContent = filled.join(" · ") || cells.map((cell) => cell.dataset.label).join(", ");
+  button.className = filled.length ? "" : "quiet";
+  button.ariaExpanded = "open" in line.dataset;
+}
+
+table.addEventListener("click", ({ target }) => {
+  if (!target.matches(".summary button")) return;
+  const line = target.closest("tbody");
+  line.toggleAttribute("data-open");
+  summarise(line);
+  line.scrollIntoView({ block: "nearest" });
+});
+// What is typed replaces the quantity. On a phone, deleting it first takes several taps.
+table.addEventListener("focusin", ({ target }) => target.name?.endsWith("-quantity") && target.select());
+table.addEventListener("change", ({ target }) => target.name?.endsWith("-unit") && delete target.closest("tbody").dataset.packSize);
+
+// A lot field suggests the lots that are in stock.
+table.addEventListener("focusin", async ({ target }) => {
+  if (!target.list) return;
+  const line = target.closest("tbody");
+  target.list.replaceChildren();
+  const query = new URLSearchParams({ sku: value(line, "sku"), location: value(line, "location") });
+  const { results } = await fetch(`${target.list.dataset.url}?${query}`).then((answer) => answer.json()).catch(() => ({ results: [] }));
+  if (target === document.activeElement) target.list.replaceChildren(...results.map(({ id, text }) => new Option(text, id)));
+});
 
 // The units and the hold belong to the item, so they change with it.
 table.addEventListener("pick", ({ target, detail: item }) => {

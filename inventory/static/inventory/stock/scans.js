@@ -3,43 +3,59 @@
 // Two marks on a line matter here. "counted": its quantity was scanned or typed, so a scan adds
 // to it. "delivered": its destination was scanned, so later items start another line.
 import * as lines from "./lines.js";
+import * as orders from "./orders.js";
 
 const TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
 
-const { field, value } = lines;
+const { field, hasQuantity, isSuggestion, value } = lines;
 const form = document.getElementById("write");
 const texts = document.getElementById("scan-texts").dataset;
 const isCount = form.dataset.action === "count";
+const takesUnusable = ["discard", "return_out", "unblock"].includes(form.dataset.action);
 
 // The scanned locations that apply to the next items. `awaitsTo`: the last scan was a From.
 export const place = { location: null, to_location: null, awaitsTo: false };
 
 export class Refusal extends Error {}
 
-// Applies a code, and returns what to tell the user. `picker` is the one that was open, if any.
-export async function take(code, picker) {
+// What a code stands for: an item, a location or an order.
+export async function identify(code) {
   // A second try also keeps a scan in the draft if its request was cut off by a reload.
   const scan = await lookUp(code).catch(() => wait(RETRY_MS).then(() => lookUp(code)));
   await scanner.keysEnded();
   if (scan.error) throw new Refusal(scan.error);
+  return scan;
+}
+
+// Applies an item or a location, and returns what to tell the user: `text`, and maybe a `doubt`.
+// `picker` is the one that was open, if any.
+export function take(scan, picker) {
   const fits = picker?.isConnected && picker.dataset.kind === (scan.item ? "item" : "location");
   if (scan.item) return takeItem(scan, fits && picker.closest("tbody"));
-  if (!lines.hasColumn("location")) throw new Refusal(`${code}: ${texts.noLocation}`);
-  if (!fits) return takeLocation(scan.location);
+  if (!lines.hasColumn("location")) throw new Refusal(`${scan.location.text}: ${texts.noLocation}`);
+  if (!fits) return { text: takeLocation(scan.location) };
   pickers.choose(picker, scan.location);
-  return `${picker.getAttribute("aria-label")}: ${scan.location.text}`;
+  return { text: `${picker.getAttribute("aria-label")}: ${scan.location.text}` };
 }
 
 async function lookUp(code) {
-  const query = new URLSearchParams({ term: code, lots_in: (isCount && currentLocation()?.id) || "" });
+  const query = new URLSearchParams({ term: code, lots_in: (isCount && currentLocation()?.id) || "", orders: form.dataset.holdKind });
   const response = await fetch(`${form.dataset.scanUrl}?${query}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   return response.redirected ? { error: `${code}: ${texts.signedOut}` } : response.json();
 }
 
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+// Gives a line the scanned locations, unless it has its own.
+export function applyPlace(line) {
+  for (const name of ["location", "to_location"]) {
+    if (place[name] && !value(line, name)) lines.set(line, name, place[name]);
+  }
+}
+
 function takeLocation(location) {
+  lines.all().filter(hasQuantity).forEach(applyPlace);
   const lacking = (name) => lines.all().filter((line) => hasQuantity(line) && !value(line, name));
   const undelivered = lines.hasColumn("to_location") ? lacking("to_location") : [];
   if (undelivered.length || place.awaitsTo) {
@@ -73,25 +89,25 @@ function takeItem(scan, pickedLine) {
   const keepsQuantity = pickedLine && hasQuantity(line);
   if (!keepsQuantity) addQuantity(line, scan);
   if (scan.pack || !keepsQuantity) lines.set(line, "unit", scan.pack?.name ?? "");
-  if (scan.pack) lines.set(line, "pack_size", "");
-  for (const name of ["lot", "expires_on"]) if (scan[name]) lines.set(line, name, scan[name]);
-  for (const name of ["location", "to_location"]) {
-    if (place[name] && !value(line, name)) lines.set(line, name, place[name]);
+  if (scan.pack) {
+    lines.set(line, "pack_size", "");
+    line.dataset.packSize = scan.pack.size;
   }
+  for (const name of ["lot", "expires_on"]) if (scan[name]) lines.set(line, name, scan[name]);
+  applyPlace(line);
   lines.select(line);
+  lines.summarise(line);
   line.scrollIntoView({ block: "nearest" });
-  return describeLine(line);
+  return { text: describeLine(line), doubt: (!takesUnusable && scan.doubt) || orders.doubtAbout(line) };
 }
 
 function describeLine(line) {
   const unit = value(line, "unit") || (value(line, "pack_size") && `× ${value(line, "pack_size")}`);
   const amount = [value(line, "quantity"), unit, value(line, "suggested") && !unit && `/ ${value(line, "suggested")}`];
-  const parts = [amount.filter(Boolean).join(" "), value(line, "location"), value(line, "lot"), value(line, "expires_on")];
+  const parts = [lines.choice(line, "action")?.text, amount.filter(Boolean).join(" "), value(line, "location"), value(line, "lot"), value(line, "expires_on")];
   return `${lines.choice(line, "sku").text}: ${parts.filter(Boolean).join(" · ")}`;
 }
 
-const isSuggestion = (line) => !line.dataset.counted && value(line, "suggested") !== "" && value(line, "quantity") === value(line, "suggested");
-const hasQuantity = (line) => value(line, "sku") !== "" && value(line, "quantity") !== "" && !isSuggestion(line);
 const same = (a, b) => a.normalize("NFKC").toLowerCase() === b.normalize("NFKC").toLowerCase();
 const linesOf = (item) => lines.all().filter((line) => value(line, "sku") === item.id);
 const currentLocation = () => place.location ?? lines.choice(lines.selected() ?? lines.all().at(-1), "location");
