@@ -122,6 +122,9 @@ class StaleGuardMixin(admin.ModelAdmin):
         self.lock_row(row)
         return super().get_object(request, *args, **kwargs)
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [name for name in super().get_fields(request, obj) if name != "opened"]
+
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         return self.with_stale_guard(request, obj, super().get_fieldsets(request, obj))
 

@@ -31,7 +31,7 @@ class _Fields(HTMLParser):
         attrs = dict(attrs)
         name = attrs.get("name")
         if tag == "form":
-            self.inside = attrs.get("id") in ("write", "item_form", "location_form")
+            self.inside = attrs.get("id") == "write" or attrs.get("id", "").endswith("_form")
         elif not self.inside or "__prefix__" in (name or ""):
             self.open = None
         elif tag == "input" and name and attrs["type"] != "submit":

@@ -1,9 +1,13 @@
 """Nobody overwrites a colleague, and a warning comes before anything is saved."""
 
 import pytest
+from django.contrib.auth.models import Group, Permission
+from django.urls import reverse
+from oauth2_provider.models import Application
 
 from inventory import ledger
 from inventory.models import Change, Item, Location
+from mcp_endpoint.models import ApprovalRule
 from tests.inventory.admin.pages import fields_of, filled, item_page, send, signed_in, url
 from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
 
@@ -88,6 +92,45 @@ def test_two_edits_of_one_field_of_a_location_ask_first(client):
 
     assert "Theirs" in client.post(page, values).context["adminform"].form.errors["name"][0]
     assert shelf().name == "Theirs"
+
+
+def test_renaming_a_role_does_not_give_back_a_permission_that_was_taken_away(admin_client):
+    role = Group.objects.get(name="Clerk")
+    page = reverse("admin:auth_group_change", args=[role.pk])
+    shown = list(role.permissions.values_list("pk", flat=True))
+    values = filled(admin_client, page, name="Picker", permissions=shown)
+    role.permissions.remove(Permission.objects.get(codename="view_cost"))
+
+    admin_client.post(page, values)
+
+    assert Group.objects.get(name="Picker").permissions.count() == len(shown) - 1
+
+
+def test_saving_an_approval_rule_keeps_a_limit_that_was_lowered_meanwhile(admin_client):
+    rule = ApprovalRule.objects.create(measure="writes", limit=50)
+    page = reverse("admin:mcp_endpoint_approvalrule_change", args=[rule.pk])
+    values = filled(admin_client, page, period="day")
+    ApprovalRule.objects.update(limit=5)
+
+    admin_client.post(page, values)
+
+    assert ApprovalRule.objects.values_list("period", "limit").get() == ("day", 5)
+
+
+def test_renaming_an_app_keeps_an_address_that_was_replaced_meanwhile(admin_client):
+    app = Application.objects.create(
+        name="Old",
+        client_type="public",
+        authorization_grant_type="authorization-code",
+        redirect_uris="https://old.example/back",
+    )
+    page = reverse("admin:oauth2_provider_application_change", args=[app.pk])
+    values = filled(admin_client, page, name="New")
+    Application.objects.update(redirect_uris="https://new.example/back")
+
+    admin_client.post(page, values)
+
+    assert Application.objects.get(name="New").redirect_uris == "https://new.example/back"
 
 
 def test_a_warning_stops_the_first_submission_and_a_new_one_stops_the_second(client):
