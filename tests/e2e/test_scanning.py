@@ -135,6 +135,9 @@ def test_with_two_lots_a_scan_asks_for_a_tap_and_then_adds_to_that_line(open_for
     scan(page, "SOAP")
 
     shows(page, "quantity", "", "1")
+    open_picker(page, "sku", line=1)
+    scan(page, "SOAP")
+    shows(page, "quantity", "", "2")
     shows(page, "lot", "L1", "L2")
     expect(page.locator("#scan-errors li")).to_have_count(0)
 
@@ -272,7 +275,8 @@ def test_a_scanned_order_is_loaded_without_losing_the_scans_behind_it(open_form)
     shows(page, "quantity", "1")
     scan(page, "PO-1")
     expect(page.locator("#scan-status.refused")).to_contain_text("Send this form first")
-    page.reload()
+    press(page, "日本語")
+    press(page, "English")
 
     shows(page, "location", "SHOP")
     expect(page.locator("#id_reference")).to_have_value("PO-2")

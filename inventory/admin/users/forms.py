@@ -32,7 +32,7 @@ class SitesForm(forms.Form):
         Location.objects.all(),
         label=_("Sites"),
         required=False,
-        widget=AutocompleteSelectMultiple(UserSite._meta.get_field("location"), admin.site),  # type: ignore[arg-type]
+        widget=AutocompleteSelectMultiple(UserSite._meta.get_field("location"), admin.site),
         help_text=_("They see and move stock only there. Leave it empty for all sites."),
     )
 
@@ -94,7 +94,7 @@ class ChangeUserForm(StaleGuardForm, SitesForm, auth_forms.UserChangeForm):
 
 class SetPasswordForm(auth_forms.AdminPasswordChangeForm):
     def clean(self) -> Any:
-        values = super().clean()
+        values = super().clean() or {}
         turned_off = "usable_password" in self.fields and not values["set_usable_password"]
         if turned_off and are_last_administrators(self.user):
             self.add_error("usable_password", LAST_ADMINISTRATOR)

@@ -17,6 +17,8 @@ export async function fetchPage(order) {
 
 export function show(order, page) {
   history.replaceState(null, "", address(order));
+  // The language button must lead back here, as a draft is kept under its address.
+  document.querySelector("#languages [name=next]")?.setAttribute("value", location.pathname + location.search);
   lines.adopt(page);
   for (const name of ["reference", "party"]) form.elements[name].value = page.querySelector(`#write [name=${name}]`).value;
   document.getElementById("feedback").replaceChildren(...page.querySelectorAll(".messagelist"));

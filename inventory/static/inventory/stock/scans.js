@@ -84,9 +84,10 @@ function takeItem(scan, pickedLine) {
   place.awaitsTo = false;
 
   const line = pickedLine || findLine(scan) || newLine(scan);
-  if (value(line, "sku") !== scan.item.id) lines.set(line, "sku", scan.item);
+  const isNewItem = value(line, "sku") !== scan.item.id;
+  if (isNewItem) lines.set(line, "sku", scan.item);
   // A quantity that was typed before the item was picked is what the user meant.
-  const keepsQuantity = pickedLine && hasQuantity(line);
+  const keepsQuantity = pickedLine && isNewItem && hasQuantity(line);
   if (!keepsQuantity) addQuantity(line, scan);
   if (scan.pack || !keepsQuantity) lines.set(line, "unit", scan.pack?.name ?? "");
   if (scan.pack) {
