@@ -41,7 +41,7 @@ def install_totals(using: str, **kwargs: Any) -> None:
             measure text, subject text, exponent integer, amount numeric,
             PRIMARY KEY ({_KEY}))""",
         """CREATE INDEX inventory_total_location ON inventory_total
-            (amount DESC, CAST(subject AS bigint)) WHERE measure = 'location'""",
+            (measure, amount DESC, CAST(subject AS bigint)) WHERE measure = 'location'""",
     ]
     install(connections[using], "totals", [*tables, *triggers, *fill])
 
