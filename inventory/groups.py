@@ -27,6 +27,7 @@ _MANAGER = _CLERK | {
     "inventory.delete_location",
     "inventory.import_inventory",
     "inventory.undo_any_change",
+    "inventory.close_month",
     "mcp_endpoint.view_auditentry",
     "mcp_endpoint.approve_request",
     "mcp_endpoint.pause_writes",

@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from inventory.events import tasks  # noqa: F401 (Celery looks only here)
+from inventory.ledger.books import checkpoints
 from inventory.ledger.storage.totals import store_expiry
 from inventory.summary.triggers import fold
 
@@ -10,3 +11,9 @@ def warm_summary() -> None:
     """Store newly expired lots and recent changes in the totals, so that reads add up few rows."""
     store_expiry()
     fold()
+
+
+@shared_task(ignore_result=True)
+def keep_up_with_history() -> None:
+    """Make the checkpoints that are due, so that reports never have far to replay."""
+    checkpoints.catch_up()

@@ -28,6 +28,7 @@ READY = "Inventory is running"
 # A developer's own settings must not reach a server under test.
 _SETTINGS = ("DATABASE_", "REDIS_", "INVENTORY_", "ESA_", "MCP_", "LOG_", "CELERY_", "DJANGO_")
 _SETTINGS += ("SECRET_KEY", "PUBLIC_URL", "TIME_ZONE", "LANGUAGE_CODE", "IMPORT_ENCODING", "PROXY_")
+_SETTINGS += ("COSTING", "CURRENCY")
 _SETTINGS += ("OAUTH_", "REST_", "OTEL_", "BACKUP_", "BODY_TIMEOUT")
 
 

@@ -5,6 +5,7 @@ from config.settings.auth import *  # noqa: F403
 from config.settings.backups import *  # noqa: F403
 from config.settings.base import *  # noqa: F403
 from config.settings.base import MIDDLEWARE
+from config.settings.books import *  # noqa: F403
 from config.settings.endpoint import *  # noqa: F403
 from config.settings.esa import *  # noqa: F403
 from config.settings.events import *  # noqa: F403

@@ -16,12 +16,16 @@ from django.utils.translation import gettext as _
 
 from inventory.access import Scope
 from inventory.chunks import chunks
+from inventory.ledger.books import checkpoints
 from inventory.ledger.errors import listing, read_quantity, refusal
 from inventory.ledger.history import Actor, as_json, differences, edits_of
 from inventory.ledger.holds import hold_values, set_hold
+from inventory.ledger.stock.backdating import below_zero
 from inventory.ledger.stock.lines import lot_name
+from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import lock_all
 from inventory.ledger.storage.sql import insert_rows
+from inventory.ledger.storage.timeline import Moment, Past, Timeline, moment_of
 from inventory.ledger.storage.totals import restate_totals
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork, check_room
 from inventory.models import (
@@ -32,10 +36,13 @@ from inventory.models import (
     Edit,
     Hold,
     Item,
+    Location,
     Movement,
+    day_of,
     lookup_key,
 )
 from inventory.models.history import Redating
+from inventory.models.quantity import PLACES, from_scaled
 
 _UPSERT = """
     ON CONFLICT (item_id, location_id, lot) DO UPDATE
@@ -81,6 +88,9 @@ class _Row:
     redated: bool = False
     stored: bool = False
     old_expiry: date | None = None
+    #: What the count found more than the books had. Without `later_count`, after minus before.
+    difference: int = 0
+    later_count: Past | None = None
 
 
 def record_counts(
@@ -89,10 +99,21 @@ def record_counts(
     *,
     reason: str = "",
     reference: str = "",
+    occurred_on: date | None = None,
+    counted_at: datetime | None = None,
     at: datetime | None = None,
 ) -> Change | None:
     """Set balances, with a movement only where the figure differs; None if none does."""
-    change = record_import(counts, (), actor, reason=reason, reference=reference, at=at)
+    change = record_import(
+        counts,
+        (),
+        actor,
+        reason=reason,
+        reference=reference,
+        occurred_on=occurred_on,
+        counted_at=counted_at,
+        at=at,
+    )
     return change if change and change.kind == Change.Kind.STOCK else None
 
 
@@ -105,18 +126,24 @@ def record_import(
     expected: Sequence[Hold] = (),
     reason: str = "",
     reference: str = "",
+    occurred_on: date | None = None,
+    counted_at: datetime | None = None,
     at: datetime | None = None,
 ) -> Change | None:
     """One change for all that an import does; None if it does nothing.
 
     It sets the balances, and adds the unsaved holds in `expected` as expected deliveries. The
-    `edits` it only records: the caller has written them.
+    `edits` it only records: the caller has written them. A date or time is that of the counts.
     """
     lock_all()
     at, scope = at or timezone.now(), Scope(actor.user)
-    rows = list(_changed_rows(counts))
+    periods.check_date(occurred_on, counted_at)
+    moment = moment_of(occurred_on, counted_at) if occurred_on or counted_at else None
+    day = moment.day if moment else day_of(at)
+    periods.check_open("at", day)
+    rows = list(_changed_rows(counts, moment))
     _check_in_scope([*rows, *expected], scope)
-    moved = [row for row in rows if row.after != row.before]
+    moved = [row for row in rows if row.difference]
     work = _expect(expected, scope, actor)
     recorded = chain(map(_edit_row, edits), work.edits)
     first = next(recorded, None)
@@ -125,13 +152,15 @@ def record_import(
     change = actor.record(
         kind=Change.Kind.STOCK if moved else first.subject if first else Change.Kind.ITEM,
         at=at,
+        occurred_on=day if moved else None,
         reason=reason,
         reference=reference,
         edits=chain([first], recorded) if first else (),
     )
     work.write(change)
     _write_balances(rows, change)
-    _write_movements(moved, change)
+    _write_movements(moved, change, counted_at)
+    checkpoints.drop({row.item_id: day for row in moved})
     places = ((row.item_id, row.location_id) for row in rows)
     restate_totals({row.item_id for row in rows}, change, places)
     return change
@@ -141,7 +170,7 @@ def _check_in_scope(rows: list[Any], scope: Scope) -> None:
     if not scope.limited:
         return
     # A new expiry date rightly reaches the lot's balances at other sites.
-    touched = {r.location_id for r in rows if isinstance(r, Hold) or r.after != r.before}
+    touched = {r.location_id for r in rows if isinstance(r, Hold) or r.difference}
     if touched - {None, *scope.locations().values_list("pk", flat=True)}:
         message = _("This has stock outside your sites. Keep to: %(choices)s.")
         raise refusal("location", message, choices=listing(scope.sites))
@@ -185,7 +214,7 @@ def _write_balances(rows: list[_Row], change: Change) -> None:
     )
 
 
-def _write_movements(moved: list[_Row], change: Change) -> None:
+def _write_movements(moved: list[_Row], change: Change, counted_at: datetime | None) -> None:
     units: dict[int, str] = {}
     for ids in chunks({row.item_id for row in moved}):
         units.update(Item.objects.filter(pk__in=ids).values_list("pk", "unit"))
@@ -197,30 +226,30 @@ def _write_movements(moved: list[_Row], change: Change) -> None:
         "reference_key": lookup_key(change.reference) or None,
         "hold_quantity": 0,
     }
-    same = tuple(shared.values())
-    insert_rows(
-        Movement,
-        ["item_id", "item_unit", "location_id", "lot", "lot_key", "quantity", "after", *shared],
-        (
-            (
-                r.item_id,
-                units[r.item_id],
-                r.location_id,
-                r.lot,
-                _key(r.lot) or None,
-                r.after - r.before,
-                r.after,
-                *same,
-            )
-            for r in moved
-        ),
-    )
+    same, as_day = tuple(shared.values()), cache(connection.ops.adapt_datefield_value)
+    counted = as_day(change.occurred_on), connection.ops.adapt_datetimefield_value(counted_at), None
+
+    def movements(row: _Row) -> Iterator[tuple[Any, ...]]:
+        steps: list[tuple[int, Any]] = [(row.difference, counted)]
+        if count := row.later_count:
+            # What adds comes first, so that the balance is never below zero between the two.
+            restated = as_day(count.moment.day), None, count.id
+            steps.insert(row.difference > 0, (-row.difference, restated))
+        where = row.item_id, units[row.item_id], row.location_id, row.lot, _key(row.lot) or None
+        after = row.before
+        for quantity, dated in steps:
+            after += quantity
+            yield *where, quantity, after, *dated, *same
+
+    columns = ["item_id", "item_unit", "location_id", "lot", "lot_key", "quantity", "after"]
+    columns += ["occurred_on", "counted_at", "origin_id", *shared]
+    insert_rows(Movement, columns, chain.from_iterable(map(movements, moved)))
 
 
 _key = lru_cache(maxsize=4096)(lookup_key)
 
 
-def _changed_rows(counts: Iterable[Count]) -> Iterator[_Row]:
+def _changed_rows(counts: Iterable[Count], moment: Moment | None) -> Iterator[_Row]:
     by_item: dict[int, list[Count]] = defaultdict(list)
     for count in counts:
         by_item[count.item_id].append(count)
@@ -242,16 +271,33 @@ def _changed_rows(counts: Iterable[Count]) -> Iterator[_Row]:
             stock[pk][_key(lot)][place] = _Row(
                 pk, place, lot, day, raw, raw, blocked, stored=True, old_expiry=day
             )
+        timeline = Timeline(ids, moment.day) if moment else None
         for pk, lots in stock.items():
             for count in by_item.pop(pk):
                 lot = (lot_name(count.lot) or "") if count.lot else ""
                 row = _find_row(lots[_key(lot)], count, lot)
                 if count.quantity is not None:
                     row.after = stored(count.quantity)
+                    row.difference = row.after - row.before
+                    if timeline and moment:
+                        _date_back(row, timeline, moment)
             rows = [row for places in lots.values() for row in places.values()]
             if sum(row.after for row in rows) > stored(MAX_QUANTITY):
                 check_room(Item.objects.get(pk=pk), MAX_QUANTITY + 1)
-            yield from (row for row in rows if row.redated or row.after != row.before)
+            yield from (row for row in rows if row.redated or row.difference)
+
+
+def _date_back(row: _Row, timeline: Timeline, moment: Moment) -> None:
+    """Keep what has moved since the count on top of it. A later count stands."""
+    place = row.item_id, row.location_id, row.lot
+    row.difference += int(timeline.since(place, moment).scaleb(PLACES))
+    row.later_count = timeline.next_count(place, moment)
+    row.after = row.before if row.later_count else row.before + row.difference
+    if row.difference < 0 and (lowest := timeline.lowest(place, from_scaled(row.before), moment)):
+        end, day = lowest[0] + from_scaled(row.difference), lowest[1]
+        if end < 0:
+            item, location = Item.objects.get(pk=place[0]), Location.objects.get(pk=place[1])
+            raise below_zero("occurred_on", item.sku, location, day, end)
 
 
 def _find_row(places: dict[int, _Row], count: Count, lot: str) -> _Row:

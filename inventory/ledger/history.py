@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
+from inventory.ledger.books.recording import keep_edited_costs
 from inventory.ledger.errors import check_length
 from inventory.ledger.signals import announce, edits_recorded
 from inventory.ledger.storage.sql import insert_rows
@@ -53,6 +54,7 @@ class Actor:
         )
         edited = [_attach(edit, change) for edit in edits]
         insert_rows(Edit, [*Edited._fields, "change_id"], (_row(each, change) for each in edited))
+        keep_edited_costs(change, edited)
         edits_recorded.send(Change, change=change, edits=edited)
         announce()
         return change

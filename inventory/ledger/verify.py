@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import connection
 
+from inventory.ledger.books import verify as books
 from inventory.ledger.storage.totals import BALANCES, BALANCES_OF_TOTAL
 from inventory.models import Item, Location, format_quantity
 from inventory.models.quantity import from_scaled
@@ -36,7 +37,7 @@ _SOURCES = {
 
 
 def discrepancies() -> Iterator[str]:
-    """A line for each balance that is not its movements' sum, and each item total that is off."""
+    """A line for each balance, item total, checkpoint and closed month that is off."""
     for item_id, location_id, lot, kept, moved in _rows(_BALANCES):
         place = f"{Item.objects.get(pk=item_id).sku} in {Location.objects.get(pk=location_id)}"
         place += f", lot {lot}" if lot else ""
@@ -46,6 +47,7 @@ def discrepancies() -> Iterator[str]:
             yield f"{sku}: {total} is {_show(kept)}, but its parts add up to {_show(added)}."
     for (code,) in _rows(_MISPLACED):
         yield f"{code}: what it stores about the locations above it does not match them."
+    yield from books.discrepancies()
 
 
 def _rows(sql: str) -> list[tuple[Any, ...]]:

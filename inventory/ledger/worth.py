@@ -1,19 +1,17 @@
 """What a change is worth, for previews and for approval rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from decimal import Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 
 from inventory.chunks import chunks
+from inventory.ledger.books.valuation import EXACT, set_values, value_of
 from inventory.models import Action, Change, Edit, Item, Movement, Via
 
-EXACT = Context(prec=60)
 _COST_MEMORY = timedelta(hours=24)
 _LOSSES = (Action.DISCARD, Action.COUNT)
 _GAINS = (Action.RECEIVE, Action.RETURN_IN, Action.COUNT)
-
-Costs = Mapping[int, Decimal | None]
 
 
 @dataclass(frozen=True)
@@ -31,76 +29,79 @@ class Worth:
         return Worth(self.lines + other.lines, value, loss)
 
 
-def value_of(quantity: Decimal, unit_cost: Decimal | None) -> Decimal | None:
-    if not quantity:
-        return Decimal(0)
-    return None if unit_cost is None else EXACT.multiply(quantity, unit_cost)
-
-
 def measure(
-    movements: Sequence[Movement],
-    edits: Sequence[Edit],
-    items: Mapping[int, Item],
-    *,
-    undoing: bool = False,
+    movements: Sequence[Movement], edits: Sequence[Edit], items: Mapping[int, Item]
 ) -> Worth:
-    """At today's costs. With `undoing`, the movements are those that are being reversed."""
-    costs = {pk: item.unit_cost for pk, item in items.items()}
-    return _of_movements(movements, costs, undoing) + _of_edits(edits, items)
+    """The movements must have their `value`."""
+    return _of_movements(movements, items, {}) + _of_edits(edits, items)
 
 
 def worth_of(change: Change) -> Worth:
     """The worth of a stored change, for an approval rule. Call it in the change's transaction.
 
-    An assistant must not get past a rule by changing a cost first. So each item counts at the
-    highest cost that an assistant replaced in the last 24 hours, if that is above today's, and
-    giving stocked goods their first cost is an unknown worth.
+    An assistant must not get past a rule by changing a cost first. So each item counts at least at
+    the highest cost that an assistant replaced in the last 24 hours, and giving stocked goods
+    their first cost is an unknown worth.
     """
-    movements = list(Movement.objects.filter(change=change.undoes_id or change.pk))
+    movements = list(change.movements.select_related("origin"))
+    set_values(movements)
     edits = list(change.edits.all())
     repriced = [edit for edit in edits if _is_repricing(edit)]
-    items = Item.objects.in_bulk({m.item_id for m in movements} | {e.item_id for e in repriced})
-    costs = _highest_costs(
-        change, {movement.item_id: items[movement.item_id] for movement in movements}
-    )
-    worth = _of_movements(movements, costs, bool(change.undoes_id)) + _of_edits(edits, items)
-    if any(edit.old is None and items[edit.item_id].on_hand for edit in repriced):
+    moved = {movement.item_id for movement in movements}
+    items = Item.objects.in_bulk(moved | {edit.item_id for edit in repriced})
+    worth = _of_movements(movements, items, _replaced_costs(change, moved))
+    worth += _of_edits(edits, items)
+    if any(edit.old is None and items[edit.item_id or 0].on_hand for edit in repriced):
         return Worth(worth.lines, None, None)
     return worth
 
 
-def _highest_costs(change: Change, items: Mapping[int, Item]) -> Costs:
-    costs = {pk: item.unit_cost for pk, item in items.items()}
+def _replaced_costs(change: Change, item_ids: Collection[int]) -> dict[int, Decimal]:
+    costs: dict[int, Decimal] = {}
     recent = Edit.objects.filter(
         subject=Edit.Subject.ITEM,
         field="unit_cost",
         change__via=Via.MCP,
         change__at__gte=change.at - _COST_MEMORY,
     )
-    for ids in chunks(items):
+    for ids in chunks(item_ids):
         for pk, old in recent.filter(item__in=ids).values_list("item_id", "old"):
-            if old is not None and (cost := costs[pk]) is not None:
-                costs[pk] = max(cost, Decimal(old))
+            if old is not None:
+                costs[pk] = max(costs.get(pk, Decimal(0)), Decimal(old))
     return costs
 
 
-def _of_movements(movements: Sequence[Movement], costs: Costs, undoing: bool) -> Worth:
-    # A transfer counts by its outgoing half.
-    lines = [m for m in movements if m.action != Action.TRANSFER or m.quantity < 0]
-    if undoing:
-        lost = [m for m in lines if m.action in _GAINS and m.quantity > 0]
-    else:
-        lost = [m for m in lines if m.action in _LOSSES and m.quantity < 0]
+def _of_movements(
+    movements: Sequence[Movement], items: Mapping[int, Item], least_costs: Mapping[int, Decimal]
+) -> Worth:
+    def kind(movement: Movement) -> str:
+        undone = movement.origin if movement.action == Action.UNDO else None
+        return (undone or movement).action
 
-    def total(some: list[Movement]) -> Decimal | None:
-        return _sum([value_of(abs(m.quantity), costs[m.item_id]) for m in some])
+    def amount(movement: Movement) -> Decimal | None:
+        if movement.value is None:
+            return None
+        least = least_costs.get(movement.item_id, Decimal(0))
+        # Goods that were booked at a low price are worth no less for it.
+        least = max(least, items[movement.item_id].unit_cost or least)
+        return max(movement.value.copy_abs(), EXACT.multiply(abs(movement.quantity), least))
 
+    def total(some: Iterable[Movement]) -> Decimal | None:
+        return _sum(list(map(amount, some)))
+
+    def is_loss(movement: Movement) -> bool:
+        kinds = _GAINS if movement.action == Action.UNDO else _LOSSES
+        return movement.quantity < 0 and kind(movement) in kinds
+
+    # A transfer counts by its outgoing half. A restated count can be a loss, but moves nothing.
+    lines = [m for m in movements if kind(m) != Action.TRANSFER or m.quantity < 0]
+    lines = [m for m in lines if not m.is_restatement]
     # Worth passes from what is consumed to what is produced. A product that costs more adds to it.
-    consumed = total([m for m in lines if m.action == Action.CONSUME])
-    produced = total([m for m in lines if m.action == Action.PRODUCE])
+    consumed = total(m for m in lines if kind(m) == Action.CONSUME)
+    produced = total(m for m in lines if kind(m) == Action.PRODUCE)
     repacked = None if consumed is None else max(consumed, produced or consumed)
-    others = total([m for m in lines if m.action not in (Action.CONSUME, Action.PRODUCE)])
-    return Worth(len(lines), _sum([others, repacked]), total(lost))
+    others = total(m for m in lines if kind(m) not in (Action.CONSUME, Action.PRODUCE))
+    return Worth(len(lines), _sum([others, repacked]), total(filter(is_loss, movements)))
 
 
 def _of_edits(edits: Sequence[Edit], items: Mapping[int, Item]) -> Worth:

@@ -1,8 +1,18 @@
 """The stock model. Read it freely; change stock only through `inventory.ledger`."""
 
+from inventory.models.books import Checkpoint, Closing, PastCost
 from inventory.models.catalog import Alias, Barcode, Item, Pack, lookup_key
 from inventory.models.events import EventType, Webhook
-from inventory.models.history import Action, Change, Edit, Movement, Via, of_reference
+from inventory.models.history import (
+    Action,
+    Change,
+    Edit,
+    Movement,
+    Via,
+    cancelled,
+    day_of,
+    of_reference,
+)
 from inventory.models.locations import Location, UserSite, below, for_sale
 from inventory.models.quantity import (
     MAX_QUANTITY,
@@ -20,6 +30,8 @@ __all__ = [
     "Balance",
     "Barcode",
     "Change",
+    "Checkpoint",
+    "Closing",
     "Edit",
     "EventType",
     "ExactSum",
@@ -28,11 +40,14 @@ __all__ = [
     "Location",
     "Movement",
     "Pack",
+    "PastCost",
     "QuantityField",
     "UserSite",
     "Via",
     "Webhook",
     "below",
+    "cancelled",
+    "day_of",
     "for_sale",
     "format_quantity",
     "lookup_key",

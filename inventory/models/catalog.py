@@ -126,6 +126,9 @@ class Item(models.Model):
         ]
         indexes = [
             models.Index(fields=["name_key"], name="item_name"),
+            models.Index(fields=["category", "sku_key"], name="item_category"),
+            models.Index(fields=["supplier", "sku_key"], name="item_supplier"),
+            models.Index(fields=["sku_key"], condition=Q(active=False), name="item_inactive"),
             models.Index(
                 fields=["supplier", "sku_key"], condition=Q(needs_reorder=True), name="item_reorder"
             ),

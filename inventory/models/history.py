@@ -1,11 +1,12 @@
 """History. Triggers in the database refuse to update or delete a change, movement or edit."""
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -29,6 +30,7 @@ class Action(models.TextChoices):
     PRODUCE = "produce", pgettext_lazy("stock action", "produce")
     BLOCK = "block", pgettext_lazy("stock action", "block")
     UNBLOCK = "unblock", pgettext_lazy("stock action", "unblock")
+    REPRICE = "reprice", pgettext_lazy("stock action", "reprice")
 
 
 class Via(models.TextChoices):
@@ -36,6 +38,24 @@ class Via(models.TextChoices):
     REST = "rest", "REST"
     MCP = "mcp", "MCP"
     IMPORT = "import", _("import")
+
+
+def day_of(at: datetime) -> date:
+    """The warehouse's day, whichever time zone a request has switched to."""
+    return timezone.localdate(at, timezone.get_default_timezone())
+
+
+class OccurredOnField(models.DateField):
+    """Left empty, it is the day of the row's `at`."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> Any:
+        if getattr(model_instance, self.attname) is None:
+            setattr(model_instance, self.attname, day_of(model_instance.at))
+        return super().pre_save(model_instance, add)
+
+    def deconstruct(self) -> Any:
+        name, _path, args, kwargs = super().deconstruct()
+        return name, "django.db.models.DateField", args, kwargs
 
 
 class StockChangeManager(models.Manager["Change"]):
@@ -59,6 +79,7 @@ class Change(models.Model):
         _("kind"), max_length=10, choices=Kind, default=Kind.STOCK, db_default="stock"
     )
     at = models.DateTimeField(_("time"), default=timezone.now)
+    occurred_on = OccurredOnField(_("date"), blank=True)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL,
         models.PROTECT,
@@ -98,6 +119,8 @@ class Change(models.Model):
         indexes = [
             models.Index(fields=["at", "id"], name="change_at"),
             models.Index(fields=["via", "id"], name="change_via"),
+            models.Index(fields=["kind", "id"], name="change_kind"),
+            models.Index(fields=["occurred_on", "id"], name="change_day"),
             models.Index(fields=["user", "connection", "at"], name="change_connection"),
         ]
 
@@ -108,7 +131,7 @@ class Change(models.Model):
 class Movement(models.Model):
     """One balance going up or down.
 
-    A transfer is two movements. A count that agrees, a block and an unblock have a quantity of 0.
+    A transfer is two movements. A count that agrees, a block, an unblock and a reprice move 0.
     """
 
     change = models.ForeignKey(
@@ -148,6 +171,16 @@ class Movement(models.Model):
     party = models.CharField(  # noqa: DJ001
         _("customer or supplier"), max_length=200, null=True, editable=False
     )
+    # The change's day, but a reprice or a restatement has the day of its origin.
+    occurred_on = OccurredOnField(_("date"), blank=True)
+    counted_at = models.DateTimeField(_("counted at"), null=True, editable=False)
+    # What a receipt cost; null stands for the item's own cost on that day. For a product it is the
+    # item's own cost, by which the products of a change share the worth of what was consumed.
+    unit_cost = QuantityField(_("unit cost"), null=True, editable=False)
+    # The movement that this one undoes, reprices or returns, or the count that it restates.
+    origin = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", db_index=False, editable=False
+    )
 
     # Copied from the change, so that each filter reads its newest rows from one index.
     at = models.DateTimeField(_("time"))
@@ -165,7 +198,7 @@ class Movement(models.Model):
     lot_key = models.TextField(null=True, editable=False)  # noqa: DJ001
     party_key = models.TextField(null=True, editable=False)  # noqa: DJ001
 
-    # Not stored. The ledger sets these on the movements that it returns.
+    # Not stored. The ledger sets these on the movements that it returns; see `books.set_values`.
     expires_on: date | None = None
     value: Decimal | None = None
 
@@ -181,13 +214,19 @@ class Movement(models.Model):
             models.CheckConstraint(
                 condition=Q(action__in=["receive", "return_in", "produce"], quantity__gt=0)
                 | Q(action__in=["issue", "discard", "return_out", "consume"], quantity__lt=0)
-                | Q(action__in=["block", "unblock"], quantity=0)
+                | Q(action__in=["block", "unblock", "reprice"], quantity=0)
                 | Q(action__in=["transfer", "count", "undo"]),
                 name="movement_sign_fits_action",
             ),
         ]
         indexes = [
             models.Index(fields=["at", "id"], name="movement_at"),
+            models.Index(fields=["occurred_on", "id"], name="movement_day"),
+            models.Index(fields=["item", "occurred_on"], name="movement_item_day"),
+            models.Index(fields=["action", "occurred_on"], name="movement_action_day"),
+            models.Index(
+                fields=["origin"], condition=Q(origin__isnull=False), name="movement_origin"
+            ),
             *(
                 models.Index(fields=[field, "at", "id"], name=f"movement_{field}")
                 for field in ("change", "item", "location", "action")
@@ -210,8 +249,18 @@ class Movement(models.Model):
         return self.after - self.quantity
 
     @property
+    def is_restatement(self) -> bool:
+        return self.action == Action.COUNT and self.origin_id is not None
+
+    @property
     def booked_unit(self) -> str:
         return self.item_unit or self.item.unit
+
+
+def cancelled() -> Exists:
+    """The movements that were undone on their own day. An undo after a close leaves it standing."""
+    same_day = {"origin": OuterRef("pk"), "occurred_on": OuterRef("occurred_on")}
+    return Exists(Movement.objects.filter(action=Action.UNDO, **same_day))
 
 
 def of_reference(reference: str) -> Q:

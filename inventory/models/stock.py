@@ -50,6 +50,9 @@ class Balance(models.Model):
         indexes = [
             models.Index(fields=["location", "item"], name="balance_location"),
             models.Index(
+                fields=["item"], condition=Q(blocked=True, quantity__gt=0), name="balance_blocked"
+            ),
+            models.Index(
                 fields=["expires_on", "id"],
                 condition=Q(expires_on__isnull=False, quantity__gt=0),
                 name="balance_expiring",

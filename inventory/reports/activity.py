@@ -38,7 +38,8 @@ def top_movers(filters: Filters) -> Selection:
         period = f"from {first_day} to {last_day}"
     records: QuerySet[Any, Any] = (
         sales.filter(at__lt=end_of(last_day))
-        .values("item_id", **of_item("unit_cost"))
+        .values("item_id")
+        .annotate(**of_item("unit_cost"))
         .annotate(issued=Sum(F("quantity") * -1, output_field=QuantityField()))
         .exclude(issued=0)
     )

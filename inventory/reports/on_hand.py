@@ -30,7 +30,9 @@ def location(filters: Filters) -> Selection:
     # A movement does not record the lot's expiry date, or whether it is blocked.
     lot = ("lot",) if filters.as_of else ("lot", "expires_on", "blocked")
     place = {"code": F("location__code"), "code_key": F("location__code_key")}
-    records = _summed(_stock(filters).values(*lot, **place, **of_item("sku_key", "unit_cost")))
+    records = _summed(
+        _stock(filters).values(*lot, **place).annotate(**of_item("sku_key", "unit_cost"))
+    )
     totals = records.aggregate(
         count=Count("*"), quantity=ExactSum("held"), value=ExactSum("held", "unit_cost")
     )
@@ -100,7 +102,9 @@ def items_held(filters: Filters) -> QuerySet[Any, Any]:
     """A record for each item in stock, with `held`. The most valuable come first."""
     records: QuerySet[Any, Any]
     if filters.scope.limited or filters.as_of:
-        records = _summed(_stock(filters).values(item_pk=F("item"), **of_item("unit_cost")))
+        records = _summed(
+            _stock(filters).values(item_pk=F("item")).annotate(**of_item("unit_cost"))
+        )
     else:
         records = Item.objects.filter(filters.items(), on_hand__gt=0).values(
             "sku", "name", "unit", "unit_cost", item_pk=F("pk"), held=F("on_hand")

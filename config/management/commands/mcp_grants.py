@@ -17,6 +17,7 @@ PRIVILEGES = {
         "auth_group_permissions",
         "auth_permission",
         "inventory_usersite",
+        "inventory_closing",
         # Triggers keep these three, with their owner's rights.
         "inventory_search",
         "inventory_total_now",
@@ -57,7 +58,12 @@ PRIVILEGES = {
         "mcp_endpoint_job",
         "mcp_endpoint_task",
     ],
-    "SELECT, INSERT, DELETE": ["inventory_alias", "inventory_barcode"],
+    "SELECT, INSERT, DELETE": [
+        "inventory_alias",
+        "inventory_barcode",
+        "inventory_checkpoint",
+        "inventory_pastcost",
+    ],
 }
 
 

@@ -17,6 +17,8 @@ from config.serving.lock import RestoreIsRunning, as_server
 from config.serving.supervisor import StartupError, Supervisor
 from config.serving.welcome import READY, addresses, demo_steps, next_steps
 from config.settings.environment import PROJECT_ROOT
+from inventory.ledger import LedgerError
+from inventory.ledger.storage.periods import check_method
 from mcp_endpoint.oauth.tokens import issue_token
 
 
@@ -87,6 +89,10 @@ class Command(BaseCommand):
         # Also with nothing pending: a start may have been cut short before the groups were made.
         if migrate:
             call_command("migrate", interactive=False, verbosity=0)
+        try:
+            check_method()
+        except LedgerError as error:
+            raise CommandError(error) from None
 
     def _back_up(self) -> None:
         try:

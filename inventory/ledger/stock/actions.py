@@ -4,6 +4,8 @@ from datetime import date
 
 from django.utils.translation import gettext as _
 
+from inventory.ledger.books.costs import cost_on
+from inventory.ledger.costs import cost_warning
 from inventory.ledger.errors import listing, refusal
 from inventory.ledger.stock.lines import Step
 from inventory.ledger.stock.lots import find_lot
@@ -11,6 +13,7 @@ from inventory.ledger.stock.picking import Picker
 from inventory.ledger.stock.placing import choose_bin, choose_counted_lot, choose_location
 from inventory.ledger.stock.wording import describe_hold, describe_lots
 from inventory.ledger.storage.item_stock import ZERO
+from inventory.ledger.storage.timeline import moment_of
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork, check_room
 from inventory.models import Action, Balance, Location, Movement
 
@@ -28,7 +31,13 @@ def put(work: StockUnitOfWork, step: Step) -> None:
     if not location.for_sale and step.action != Action.RETURN_IN:
         message = _("%(location)s is not sellable, so %(quantity)s of %(sku)s is not available.")
         work.warn(message, location=location, quantity=step.quantity, sku=item.sku)
-    _fulfil(work, step, [work.move(step.action, balance, step.quantity)])
+    movement = work.move(step.action, balance, step.quantity)
+    if step.action != Action.RETURN_IN:
+        own = item.unit_cost if work.day == work.today else cost_on(item.pk, work.day)
+        movement.unit_cost = own if step.unit_cost is None else step.unit_cost
+        if (warning := cost_warning(item.sku, own, step.unit_cost)) and work.scope.sees_cost:
+            work.warn("%(text)s", text=warning)
+    _fulfil(work, step, [movement])
 
 
 def produce(work: StockUnitOfWork, step: Step) -> None:
@@ -56,7 +65,11 @@ def count(work: StockUnitOfWork, step: Step) -> None:
     if work.was_counted(balance):
         message = _("%(sku)s in %(location)s is counted twice. Give the total in one line.")
         raise refusal("quantity", message, sku=step.item.sku, location=location)
-    work.move(step.action, balance, step.quantity - balance.quantity)
+    difference = step.quantity - work.held_when_counted(balance, step.counted_at)
+    movement = work.move(step.action, balance, difference)
+    if step.counted_at:
+        movement.counted_at = step.counted_at
+        movement.occurred_on = moment_of(None, step.counted_at).day
 
 
 def take(work: StockUnitOfWork, step: Step) -> None:

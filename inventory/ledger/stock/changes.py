@@ -1,21 +1,26 @@
 """Applying the lines of a change, in order, all or none."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, partial
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from inventory.access import Scope
-from inventory.ledger.errors import Problems, refusal
+from inventory.ledger.books.recording import value_new
+from inventory.ledger.costs import check_may_set_cost
+from inventory.ledger.errors import Problems, read_quantity, refusal
 from inventory.ledger.history import Actor
 from inventory.ledger.names import ItemNames, find_location
-from inventory.ledger.stock import actions
+from inventory.ledger.stock import actions, origins
+from inventory.ledger.stock.applied import Applied
+from inventory.ledger.stock.backdating import as_it_was, fit_into_history
 from inventory.ledger.stock.lines import (
-    BLOCKING,
+    WITHOUT_QUANTITY,
     Line,
     Step,
     check_shape,
@@ -27,10 +32,12 @@ from inventory.ledger.stock.lines import (
 from inventory.ledger.stock.orders import items_of_order, order_steps
 from inventory.ledger.stock.warnings import notes_on_holds, warn_of_repeats, warn_of_steps
 from inventory.ledger.stock.wording import describe_holds
+from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import share_ledger
-from inventory.ledger.storage.unit_of_work import Applied, StockUnitOfWork
+from inventory.ledger.storage.timeline import Timeline, moment_of
+from inventory.ledger.storage.unit_of_work import StockUnitOfWork
 from inventory.ledger.worth import measure
-from inventory.models import Action, Hold, Location, lookup_key, of_reference
+from inventory.models import Action, Hold, Location, day_of, lookup_key
 
 _ACTIONS: dict[str, Callable[[StockUnitOfWork, Step], None]] = {
     Action.RECEIVE: actions.put,
@@ -44,6 +51,7 @@ _ACTIONS: dict[str, Callable[[StockUnitOfWork, Step], None]] = {
     Action.COUNT: actions.count,
     Action.BLOCK: actions.block,
     Action.UNBLOCK: actions.block,
+    Action.REPRICE: origins.reprice,
 }
 _HOLD_KINDS: dict[str, str] = {Action.RECEIVE: Hold.Kind.EXPECTED, Action.ISSUE: Hold.Kind.RESERVED}
 
@@ -58,15 +66,25 @@ def apply(
     party: str = "",
     fulfil: str = "",
     location: str | Location | None = None,
+    occurred_on: date | None = None,
+    counted_at: datetime | None = None,
     at: datetime | None = None,
 ) -> Applied:
-    """Record one change. `at` dates it in the past, for loading history.
+    """Record one change. `counted_at` is for the count lines that have no time of their own.
 
     In place of lines, `fulfil` names an order to ship or receive all that remains of, and
     `location` may say where.
+
+    `at` replaces the time of booking, for loading history. It dates the change too, but unlike
+    `occurred_on`, it takes no account of what was booked for later days.
     """
     _check_request(lines, fulfil, location)
     share_ledger()
+    periods.check_date(occurred_on)
+    if at and not occurred_on:
+        periods.check_open("at", day_of(at))
+    if counted_at:
+        lines = _with_counted_at(lines, counted_at)
     scope, problems, party = Scope(actor.user), Problems(), party.strip()
     steps: list[tuple[int | None, Step]]
     if fulfil:
@@ -74,30 +92,40 @@ def apply(
         steps = [(None, step) for step in order_steps(work, fulfil, location, "fulfil")]
         reference = reference or next(step.hold.reference for _n, step in steps if step.hold)
     else:
-        steps = list(_consumed_first(_resolve(lines, scope, problems)))
+        steps = list(_consumed_first(_resolve(lines, occurred_on, scope, problems)))
         work = StockUnitOfWork((step.item.pk for _n, step in steps), scope)
-    for number, step in steps:
-        with problems.collect(number, "fulfil" if fulfil else None):
-            hold_id = None if number is None else lines[number].hold_id
-            _apply_step(work, step, hold_id, reference, party)
-    problems.raise_any()
-
     applied = [step for _number, step in steps]
+    work.day = occurred_on or (day_of(at) if at else work.today)
+    back_dated = occurred_on is not None and occurred_on < work.today
+    days = [moment_of(None, step.counted_at).day for step in applied if step.counted_at]
+    if back_dated or days:
+        work.timeline = Timeline(work.items, min([work.day, *days]))
+    with as_it_was(work, work.day) if back_dated else nullcontext():
+        for number, step in steps:
+            with problems.collect(number, "fulfil" if fulfil else None):
+                hold_id = None if number is None else lines[number].hold_id
+                _apply_step(work, step, hold_id, reference, party)
+    problems.raise_any()
+    day = occurred_on or max(movement.occurred_on for movement in work.movements)
+    fit_into_history(work)
+
     warn_of_steps(work, applied, reference, party)
     repeats = warn_of_repeats(work, applied, reference)
     blocked = dict.fromkeys(step.item for step in applied if step.action == Action.BLOCK)
     short = [each for item in blocked for each in work.shortfalls(item)]
-    worth = measure(work.movements, work.edits, work.items)
     party = party or _shared_party(work)
-    change = actor.record(at=at, reason=reason, reference=reference, party=party, edits=work.edits)
+    change = actor.record(
+        at=at, occurred_on=day, reason=reason, reference=reference, party=party, edits=work.edits
+    )
     work.write(change)
+    value_new(work)
     holds = list(work.changed_holds.values())
     return Applied(
         change,
         work.visible(work.movements),
         work.warnings,
         work.edits,
-        worth,
+        measure(work.movements, work.edits, work.items),
         holds=holds,
         short=short,
         notes=notes_on_holds(holds),
@@ -118,10 +146,24 @@ def _check_request(lines: Sequence[Line], fulfil: str, location: str | Location 
         raise refusal("lines", message)
 
 
-def _resolve(lines: Sequence[Line], scope: Scope, problems: Problems) -> dict[int, Step]:
+def _with_counted_at(lines: Sequence[Line], counted_at: datetime) -> list[Line]:
+    if not any(line.action == Action.COUNT for line in lines):
+        raise refusal("counted_at", _("Only a count has a time. Date the change instead."))
+    return [
+        replace(line, counted_at=line.counted_at or counted_at)
+        if line.action == Action.COUNT
+        else line
+        for line in lines
+    ]
+
+
+def _resolve(
+    lines: Sequence[Line], occurred_on: date | None, scope: Scope, problems: Problems
+) -> dict[int, Step]:
     """The lines that are sound so far, by index."""
     names = ItemNames(line.sku for line in lines)
     locate = cache(partial(find_location, scope=scope))
+    check_time = cache(partial(periods.check_date, occurred_on))
     steps = {}
     for number, line in enumerate(lines):
         known, pack, quantity = len(problems), None, Decimal(0)
@@ -130,7 +172,15 @@ def _resolve(lines: Sequence[Line], scope: Scope, problems: Problems) -> dict[in
         with problems.collect(number):
             item = names.get(line.sku)
             pack = find_pack(item, line.sku, line.unit)
-        if line.action not in BLOCKING:
+        unit_cost = None
+        if line.unit_cost is not None:
+            with problems.collect(number):
+                check_may_set_cost(scope)
+                unit_cost = read_quantity("unit_cost", line.unit_cost, allow_zero=True)
+        if line.counted_at:
+            with problems.collect(number):
+                check_time(line.counted_at)
+        if line.action not in WITHOUT_QUANTITY:
             with problems.collect(number):
                 pack = sized_pack(pack, line.pack_size)
                 quantity = in_units(line.quantity, pack, allow_zero=line.action == Action.COUNT)
@@ -147,8 +197,11 @@ def _resolve(lines: Sequence[Line], scope: Scope, problems: Problems) -> dict[in
                 places["to_location"],
                 lot_name(line.lot),
                 line.expires_on,
-                pack=None if line.action in BLOCKING else pack,
+                pack=None if line.action in WITHOUT_QUANTITY else pack,
                 min_days_left=line.min_days_left,
+                unit_cost=unit_cost,
+                counted_at=line.counted_at,
+                change_id=line.change_id,
             )
     return steps
 
@@ -171,17 +224,23 @@ def _apply_step(
     if hold_id is not None:
         step.hold = _find_hold(work, step, hold_id)
         step.location = step.location or step.hold.location
+    ordered: list[Hold] = []
     if step.action in _HOLD_KINDS and (key := lookup_key(reference)):
         holds = [step.hold] if step.hold else work.open_holds(step.item, _HOLD_KINDS[step.action])
         ordered = [hold for hold in holds if step.whole_order or hold.reference_key == key]
         step.due = sum((hold.quantity for hold in ordered), Decimal(0))
+    if step.action == Action.RECEIVE and step.unit_cost is None:
+        costs = {hold.unit_cost for hold in ([step.hold] if step.hold else ordered)}
+        step.unit_cost = costs.pop() if len(costs) == 1 else None
     own_party = step.hold.party if step.hold else ""
     if step.action == Action.RETURN_IN:
-        own_party = _match_return(work, step, reference, party)
+        own_party = origins.match_return(work, step, reference, party)
     first = len(work.movements)
     _ACTIONS[step.action](work, step)
     for movement in work.movements[first:]:
-        movement.party = party or own_party
+        movement.party = movement.party or party or own_party
+        if step.action in (Action.RETURN_IN, Action.RETURN_OUT):
+            origins.link_return(work, step, movement, reference)
         if step.pack:
             movement.pack, movement.pack_size = step.pack.name or None, step.pack.size
 
@@ -197,29 +256,6 @@ def _find_hold(work: StockUnitOfWork, step: Step, hold_id: int) -> Hold:
         message = _("Hold %(id)s is not an open reservation of %(sku)s.")
     message += " " + (_("Open: %(holds)s.") if holds else _("It has none: leave the hold out."))
     raise refusal("hold_id", message, id=hold_id, sku=step.item.sku, holds=describe_holds(holds))
-
-
-def _match_return(work: StockUnitOfWork, step: Step, reference: str, party: str) -> str:
-    """Give a return the lot that its order or customer was sent, if that is a single one.
-
-    Returns the customer that the order went to, if it is a single one.
-    """
-    issues = work.scope.movements().filter(
-        item=step.item, action=Action.ISSUE, change__undone_by=None
-    )
-    sent: list[tuple[str, str | None]] = []
-    if reference:
-        sent = list(issues.filter(of_reference(reference)).values_list("lot", "party").distinct())
-    if party and not sent:
-        to_party = Q(party_key=lookup_key(party))
-        sent = list(issues.filter(to_party).values_list("lot", "party").distinct())
-    lots, parties = {lot for lot, _party in sent}, {name for _lot, name in sent}
-    if step.lot is None and not step.expires_on and len(lots) == 1:
-        [step.lot] = lots
-    elif step.lot and not work.stock[step.item.pk].of_lot(step.lot):
-        message = _("%(sku)s never had a lot %(lot)s, so this return starts one.")
-        work.warn(message, sku=step.item.sku, lot=step.lot)
-    return (parties.pop() or "") if len(parties) == 1 else ""
 
 
 def _shared_party(work: StockUnitOfWork) -> str:

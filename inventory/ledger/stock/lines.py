@@ -1,7 +1,7 @@
 """A line of a change as it is given, and as it stands once its names and packs are worked out."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 from django.utils.translation import gettext as _
@@ -11,9 +11,10 @@ from inventory.models import Action, Balance, Hold, Item, Location, Pack, lookup
 
 LINE_ACTIONS = (
     *("receive", "issue", "discard", "transfer", "count"),
-    *("return_in", "return_out", "consume", "produce", "block", "unblock"),
+    *("return_in", "return_out", "consume", "produce", "block", "unblock", "reprice"),
 )
 BLOCKING = (Action.BLOCK, Action.UNBLOCK)
+WITHOUT_QUANTITY = (*BLOCKING, Action.REPRICE)
 # Names the stock that has no lot, where leaving the lot out would be ambiguous.
 NO_LOT = "-"
 _MOST_DAYS = 36_500
@@ -34,6 +35,9 @@ class Line:
     unit: str = ""
     hold_id: int | None = None
     min_days_left: int | None = None
+    unit_cost: Amount | None = None  # Of the item's own unit, also in a line of packs.
+    counted_at: datetime | None = None
+    change_id: int | None = None  # The receipt to reprice.
 
 
 @dataclass
@@ -48,6 +52,9 @@ class Step:
     hold: Hold | None = None
     pack: Pack | None = None
     min_days_left: int | None = None
+    unit_cost: Decimal | None = None
+    counted_at: datetime | None = None
+    change_id: int | None = None
     # For a line of a whole order, which takes stock from as many locations as it needs.
     whole_order: bool = False
     # What remained of the order that the change's reference names, before this step.
@@ -73,8 +80,26 @@ def check_shape(line: Line) -> None:
             raise refusal("min_days_left", message)
         if not 0 <= line.min_days_left <= _MOST_DAYS:
             raise refusal("min_days_left", _("Give 0 to %(most)s days."), most=_MOST_DAYS)
+    _check_cost_and_time(line)
     check_length(Balance, "lot", (line.lot or "").strip())
     check_day("expires_on", line.expires_on)
+
+
+def _check_cost_and_time(line: Line) -> None:
+    if line.unit_cost is not None and line.action not in (Action.RECEIVE, Action.REPRICE):
+        raise refusal("unit_cost", _("Only a receipt or a reprice has a cost. Leave this out."))
+    if line.counted_at and line.action != Action.COUNT:
+        raise refusal("counted_at", _("Only a count has a time. Date the change instead."))
+    if line.action != Action.REPRICE:
+        if line.change_id is not None:
+            raise refusal("change_id", _("Only a reprice names a change. Leave this out."))
+        return
+    for name in ("change_id", "unit_cost"):
+        if getattr(line, name) is None:
+            raise refusal(name, _("A reprice needs the receipt's change, and the right unit cost."))
+    for name in ("quantity", "location", "pack_size"):
+        if getattr(line, name):
+            raise refusal(name, _("A reprice covers the whole receipt. Leave this out."))
 
 
 def find_pack(item: Item, code: str | Item | None, unit: str) -> Pack | None:

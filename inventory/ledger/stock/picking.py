@@ -77,7 +77,7 @@ class Picker:
             return False
         if step.expires_on and balance.expires_on != step.expires_on:
             return False
-        if step.min_days_left and (_expiry(balance) - self.work.today).days < step.min_days_left:
+        if step.min_days_left and (_expiry(balance) - self.stock.today).days < step.min_days_left:
             return False
         if step.to_location and not self._may_leave_for(step.to_location, location):
             return False
@@ -189,6 +189,13 @@ class Picker:
             parts.append(_("On hand: %(stock)s."))
         if any(balance.expired or not balance.location.for_sale for balance in stock):
             parts.append(_("Expired lots and unsellable locations are used only when named."))
+        if self.stock.today < self.work.today:
+            parts.append(
+                _(
+                    "This is the stock of %(day)s, less what later days need of it."
+                    " Check the date, or first book the receipt that is missing."
+                )
+            )
         if step.min_days_left:
             parts.append(_("Lots with less than %(days)s days left are skipped."))
         return refusal(
@@ -200,6 +207,7 @@ class Picker:
             there=there,
             lot=step.lot,
             days=step.min_days_left,
+            day=self.stock.today,
             stock=listing(map(describe_balance, stock)),
         )
 

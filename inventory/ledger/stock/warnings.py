@@ -141,7 +141,8 @@ def _warn_of_new_lots(work: StockUnitOfWork) -> None:
     """A count under a mistyped lot adds to the stock, where it was meant to replace it."""
     started: dict[tuple[Item, Location], str] = {}
     for movement in work.movements:
-        if movement.action == Action.COUNT and movement.after and not movement.before:
+        is_count = movement.action == Action.COUNT and not movement.is_restatement
+        if is_count and movement.after and not movement.before:
             started.setdefault((movement.item, movement.location), movement.lot)
     for (item, location), lot in started.items():
         there = [b for b in work.stock[item.pk].in_stock() if b.location_id == location.pk]

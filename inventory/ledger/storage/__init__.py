@@ -1,1 +1,1 @@
-"""How the ledger reads and writes rows: locks, the unit of work, bulk SQL and run-once keys."""
+"""How the ledger reads and writes rows: locks, closed periods, the unit of work, bulk SQL."""

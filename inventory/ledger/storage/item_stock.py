@@ -55,6 +55,8 @@ class ItemStock:
         self.usable: dict[Area, list[Balance]] = defaultdict(list)
         #: The usable quantity in each location itself, without those below it.
         self.usable_at: dict[Location, Decimal] = {}
+        #: While the balances are set back to a past day, how much more each area has today.
+        self.hidden: dict[Area, Decimal] = {}
         self._usable_total: dict[Area, Decimal] = defaultdict(Decimal)
         self._reserved: dict[Area, Decimal] = defaultdict(Decimal)
         self._lots: dict[str, dict[int, Balance]] = defaultdict(dict)
@@ -90,6 +92,15 @@ class ItemStock:
         self._note_expiry(balance)
         self._count(balance, 1)
         self.changed[id(balance)] = balance
+
+    def set_today(self, day: date) -> None:
+        """Count as expired only what had expired by this day."""
+        first, last = sorted([self.today, day])
+        self.today, newly_expired = day, list(self.newly_expired)
+        for balance in self.balances:
+            if balance.expires_on and first <= balance.expires_on < last:
+                self.update(balance)
+        self.newly_expired = newly_expired
 
     def is_usable(self, balance: Balance) -> bool:
         return balance.location.for_sale and not balance.blocked and not balance.counted_expired
@@ -127,7 +138,7 @@ class ItemStock:
 
     def allowance(self, area: Area, hold: Hold | None) -> Decimal:
         """How much may leave an area: what is unreserved, and what is reserved for `hold`."""
-        free = max(self.unreserved(area), ZERO)
+        free = max(self.unreserved(area) + self.hidden.get(area, ZERO), ZERO)
         if hold is None or area not in areas_of(hold.location):
             return free
         if not hold.backorder:

@@ -1,4 +1,4 @@
-"""Writing many rows in linear time, without building an ORM expression for each value."""
+"""Reading and writing many rows, without building an ORM expression for each value."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
@@ -8,6 +8,13 @@ from django.db import connection, connections
 from django.db.models import Model
 
 from inventory.chunks import chunks
+
+
+def select_in(sql: str, ids: Sequence[int], *params: Any) -> list[Any]:
+    """The rows of a query in which `{ids}` stands for a list, after any other parameters."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql.format(ids=", ".join(["%s"] * len(ids))), [*params, *ids])
+        return cursor.fetchall()
 
 
 def insert_rows(

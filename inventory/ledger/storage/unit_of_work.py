@@ -2,22 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.ledger.errors import fill, refusal
 from inventory.ledger.signals import stock_written
+from inventory.ledger.storage import periods
 from inventory.ledger.storage.item_stock import HOLD_TOTALS, ItemStock, Shortfall
 from inventory.ledger.storage.locks import lock_items
 from inventory.ledger.storage.sql import update_rows
-from inventory.ledger.worth import Worth, value_of
+from inventory.ledger.storage.timeline import Place, Timeline, moment_of
 from inventory.models import (
     MAX_QUANTITY,
     Action,
@@ -28,6 +27,7 @@ from inventory.models import (
     Item,
     Location,
     Movement,
+    day_of,
     lookup_key,
 )
 from inventory.models.history import Redating
@@ -36,27 +36,14 @@ _BALANCE_FIELDS = ("quantity", "expires_on", "moved_at", "blocked", "counted_exp
 _HOLD_FIELDS = [each.name for each in Hold._meta.fields if not each.primary_key]
 
 
-@dataclass(frozen=True)
-class Applied:
-    change: Change
-    movements: list[Movement]
-    warnings: list[str]
-    edits: list[Edit] = field(default_factory=list)
-    worth: Worth = field(default_factory=Worth)
-    #: The holds that it fulfilled or edited, as they are afterwards.
-    holds: list[Hold] = field(default_factory=list)
-    #: The reservations that a block leaves short.
-    short: list[Shortfall] = field(default_factory=list)
-    #: Facts to pass on that, unlike warnings, call for no second look.
-    notes: list[str] = field(default_factory=list)
-    #: The ids of earlier changes that this one seems to repeat.
-    repeats: list[int] = field(default_factory=list)
-
-
 def check_room(item: Item, total: Decimal) -> None:
     if total > MAX_QUANTITY:
         message = _("That would take %(sku)s past the largest total, %(most)s.")
         raise refusal("quantity", message, sku=item.sku, most=MAX_QUANTITY)
+
+
+def place_of(row: Balance | Movement) -> Place:
+    return row.item_id, row.location_id, row.lot
 
 
 class StockUnitOfWork:
@@ -64,8 +51,16 @@ class StockUnitOfWork:
 
     def __init__(self, item_ids: Iterable[int], scope: Scope, *, lock: bool = True) -> None:
         ids = set(item_ids)
-        self.scope, self.today = scope, timezone.localdate()
+        self.scope = scope
         self.items = lock_items(ids) if lock else Item.objects.in_bulk(ids)
+        # After the lock, so that a write which waited past midnight is not dated yesterday.
+        self.today = periods.today()
+        #: The day of the movements that have none of their own.
+        self.day = self.today
+        #: What has happened since, if anything in this unit is dated back.
+        self.timeline: Timeline | None = None
+        #: While the balances are set back to a past day, how much more each has today.
+        self.hidden: dict[Place, Decimal] = {}
         self.movements: list[Movement] = []
         self.edits: list[Edit] = []
         self.changed_holds: dict[int, Hold] = {}
@@ -73,6 +68,7 @@ class StockUnitOfWork:
         self.touched_holds: dict[int, tuple[Hold, list[int | None]]] = {}
         self._warnings: dict[str, None] = {}
         self._moved: dict[int, Balance] = {}
+        self._own_quantity: dict[Place, Decimal] = defaultdict(Decimal)
         self._has_bins: dict[int, bool] = {}
         self._counted: set[int] = set()
         self._redatings: dict[tuple[int, str], Redating] = {}
@@ -90,6 +86,13 @@ class StockUnitOfWork:
         self.stock = {
             pk: ItemStock(item, balances[pk], holds[pk], self.today)
             for pk, item in self.items.items()
+        }
+        month = self.today.replace(day=1)
+        #: The items that had not moved this month.
+        self.idle = {
+            pk
+            for pk, rows in balances.items()
+            if rows and day_of(max(row.moved_at for row in rows)) < month
         }
 
     @property
@@ -131,6 +134,16 @@ class StockUnitOfWork:
             self._has_bins[location.pk] = location.children.exists()
         return self._has_bins[location.pk]
 
+    def held_when_counted(self, balance: Balance, counted_at: datetime | None) -> Decimal:
+        """What the books say that a count should have found."""
+        if self.timeline is None:
+            return balance.quantity
+        place = place_of(balance)
+        since = self.timeline.since(place, moment_of(self.day, counted_at))
+        if counted_at:
+            since += self._own_quantity[place]
+        return balance.quantity + self.hidden.get(place, 0) - since
+
     def was_counted(self, balance: Balance) -> bool:
         return id(balance) in self._counted
 
@@ -168,10 +181,12 @@ class StockUnitOfWork:
             lot_key=lookup_key(balance.lot) or None,
             quantity=quantity,
             after=balance.quantity,
+            occurred_on=self.day,
         )
-        movement.expires_on, movement.value = balance.expires_on, value_of(quantity, item.unit_cost)
+        movement.expires_on = balance.expires_on
+        self._own_quantity[place_of(balance)] += quantity
         self.movements.append(movement)
-        if action not in (Action.BLOCK, Action.UNBLOCK):
+        if action not in (Action.BLOCK, Action.UNBLOCK, Action.REPRICE):
             self._moved[id(balance)] = balance
         if action == Action.COUNT:
             self._counted.add(id(balance))
@@ -196,7 +211,8 @@ class StockUnitOfWork:
         for movement in self.movements:
             movement.change, movement.at, movement.user = change, change.at, change.user
             movement.reference_key = reference_key
-            movement.party = movement.party or change.party or None
+            if not movement.is_restatement:
+                movement.party = movement.party or change.party or None
             movement.party_key = lookup_key(movement.party or "") or None
         for balance in self._moved.values():
             balance.moved_at = change.at

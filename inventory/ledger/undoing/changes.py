@@ -5,12 +5,15 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from inventory.access import Scope
+from inventory.ledger.books.recording import value_new
 from inventory.ledger.errors import NotFound, Problem, fill, refusal
 from inventory.ledger.history import Actor
+from inventory.ledger.stock.applied import Applied
 from inventory.ledger.stock.lines import BLOCKING
+from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import lock_all, lock_catalogue, share_ledger
 from inventory.ledger.storage.totals import restate_totals
-from inventory.ledger.storage.unit_of_work import Applied, StockUnitOfWork
+from inventory.ledger.storage.unit_of_work import StockUnitOfWork
 from inventory.ledger.undoing import edits as undo_edits
 from inventory.ledger.undoing.movements import reverse_movements
 from inventory.ledger.worth import measure
@@ -48,16 +51,19 @@ def undo(change_id: int, actor: Actor, *, reason: str = "") -> Applied:
     undo_edits.restore_holds(work, edits)
     reverse_movements(work, change, movements, redatings)
     undo_edits.restore_locations(work, edits)
-    worth = measure(movements, work.edits, work.items, undoing=True)
+    worth = measure([], work.edits, work.items)
     opposite = actor.record(
         kind=change.kind,
         undoes=change,
+        occurred_on=periods.open_day(change.occurred_on),
         reason=reason,
         reference=change.reference,
         party=change.party,
         edits=work.edits,
     )
     work.write(opposite)
+    value_new(work)
+    worth += measure(work.movements, [], work.items)
     if Edit.Subject.LOCATION in subjects:
         # The unit of work loaded its balances before their locations were restored.
         restate_totals(work.items, opposite)

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from inventory.access import Scope
 from inventory.ledger.errors import LedgerError, fill, refusal
 from inventory.ledger.history import Actor
+from inventory.ledger.stock.applied import Applied
 from inventory.ledger.storage.locks import lock_all
-from inventory.ledger.storage.unit_of_work import Applied
 from inventory.ledger.undoing.changes import undo
 from inventory.ledger.worth import Worth
 from inventory.models import Change, Via

@@ -1,15 +1,25 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection, transaction
 
 from inventory import ledger
+from inventory.ledger.books import checkpoints
 
 
 class Command(BaseCommand):
-    help = "Check every balance against its movements, and every item's totals against their parts."
+    help = "Check balances, item totals, checkpoints and closed months against the movements."
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--rebuild-checkpoints",
+            action="store_true",
+            help="First make every checkpoint anew, from the movements.",
+        )
+
+    def handle(self, *args: Any, rebuild_checkpoints: bool = False, **options: Any) -> None:
+        if rebuild_checkpoints:
+            checkpoints.rebuild()
         if connection.vendor == "postgresql":
             # Reading all history may rightly take longer than a request is allowed.
             with transaction.atomic(), connection.cursor() as cursor:

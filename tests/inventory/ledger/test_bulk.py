@@ -42,7 +42,7 @@ def test_counts_past_the_largest_total_are_refused():
 def test_thousands_of_counts_take_few_queries(django_assert_max_num_queries):
     items = Item.objects.bulk_create(Item(sku=f"S{n}", name="S").derive() for n in range(2000))
     shop = Location.objects.get(code="SHOP").pk
-    with django_assert_max_num_queries(60):
+    with django_assert_max_num_queries(70):
         ledger.record_counts((Count(item.pk, shop, quantity=3) for item in items), SYSTEM)
     assert Item.objects.filter(sellable=3).count() == 2000
 

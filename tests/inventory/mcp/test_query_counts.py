@@ -87,7 +87,7 @@ def test_writes(manager, skus):
     apply("save_location", code="A-3", name="Top shelf")
     assert counts == {
         "update_inventory": (20, 22),
-        "undo_change": (25, 27),
+        "undo_change": (28, 30),
         "hold_stock": (18, 20),
         "save_item": (23, 25),
         "save_location": (18, 20),

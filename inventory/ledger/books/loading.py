@@ -1,0 +1,197 @@
+"""Reading what a replay needs: each item's checkpoint, and its movements since."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from typing import Any
+
+from inventory.chunks import chunks
+from inventory.costing import METHODS, Entry, Pool, Replay
+from inventory.costing.methods import Layer
+from inventory.ledger.books.costs import cost_histories
+from inventory.ledger.storage import periods
+from inventory.ledger.storage.sql import select_in
+from inventory.models import Checkpoint
+
+#: Quantities by location id and lot.
+Balances = dict[tuple[int, str], int]
+
+# In the order of `Entry`'s fields. Plain SQL, since a month has thousands of rows.
+_MOVEMENTS = """
+    SELECT id, item_id, occurred_on, action, quantity, unit_cost, origin_id, change_id,
+        location_id, lot, party, party_key FROM inventory_movement WHERE """
+_LATEST_CHECKPOINTS = """
+    SELECT id, item_id, day, CAST(state AS text) FROM inventory_checkpoint WHERE id IN (
+        SELECT (
+            SELECT id FROM inventory_checkpoint
+            WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
+        ) FROM inventory_item AS item WHERE item.id IN ({ids}))"""
+
+
+class Books:
+    """Some items, replayed from their last checkpoints on or before `start`, up to `until`.
+
+    What a product is worth depends on what it was made of, so those items are replayed too.
+    """
+
+    def __init__(self, item_ids: Iterable[int], start: date, until: date) -> None:
+        self.items = set(item_ids)
+        self.starts: dict[int, date] = {}
+        self.balances: dict[int, Balances] = {}
+        self.pools: dict[int, Pool] = {}
+        self._entries: dict[int, Entry] = {}
+        sources: dict[int, Entry] = {}
+        wanted = self.items
+        while wanted:
+            entries = self._load(wanted, start, until)
+            sources |= _link_origins(entries, self._entries) | _link_products(entries)
+            wanted = {source.item for source in sources.values()} - self.pools.keys()
+        earlier = [source for source in sources.values() if source.day <= self.starts[source.item]]
+        self.values = stored_values((each.id, each.item, each.day) for each in earlier)
+        if dropped := [each for each in earlier if each.id not in self.values]:
+            # A back-dated change has dropped their checkpoints meanwhile.
+            self.values |= replayed_values((each.id, each.item, each.day) for each in dropped)
+        costs = cost_histories(self.pools)
+        self._replay = Replay(self.pools, self.starts, costs, self._entries.values(), self.values)
+
+    def run_through(self, day: date) -> list[Entry]:
+        """Go on to the end of a day, and give the movements of `items` that were passed."""
+        passed = [entry for entry in self._replay.run_through(day) if entry.item in self.items]
+        for entry in passed:
+            balances, key = self.balances[entry.item], (entry.location, entry.lot)
+            if quantity := balances.get(key, 0) + entry.quantity:
+                balances[key] = quantity
+            else:
+                balances.pop(key, None)
+        return passed
+
+    def checkpoints(self, last_day: date) -> Iterator[Checkpoint]:
+        """Go on through each month that ends by `last_day`, and give its unsaved checkpoints."""
+        while (day := self._replay.next_day) and (day := periods.month_end(day)) <= last_day:
+            moved: dict[int, dict[str, int | None]] = defaultdict(dict)
+            for entry in self.run_through(day):
+                moved[entry.item][str(entry.id)] = self.values[entry.id]
+            for pk, values in moved.items():
+                state = _as_state(self.pools[pk], self.balances[pk])
+                yield Checkpoint(
+                    item_id=pk,
+                    method=periods.method(),
+                    day=day,
+                    state=state,
+                    movement_values=values,
+                )
+
+    def _load(self, item_ids: Collection[int], start: date, until: date) -> list[Entry]:
+        method, used = periods.method(), {}
+        for pk in item_ids:
+            self.starts[pk], self.pools[pk], self.balances[pk] = date.min, METHODS[method](), {}
+        for ids in chunks(item_ids):
+            for checkpoint, pk, day, state in select_in(_LATEST_CHECKPOINTS, ids, method, start):
+                used[checkpoint], self.starts[pk] = pk, day
+                self.balances[pk] = _restore(self.pools[pk], json.loads(state))
+        by_start = defaultdict(list)
+        for pk in item_ids:
+            by_start[self.starts[pk]].append(pk)
+        since = "occurred_on > %s AND occurred_on <= %s AND item_id IN ({ids})"
+        entries = [e for day, ids in by_start.items() for e in _read(since, ids, day, until)]
+        # Each statement sees what was committed by then. Start again if a checkpoint has gone.
+        if stale := {used[checkpoint] for checkpoint in _gone(used)}:
+            entries = [entry for entry in entries if entry.item not in stale]
+            entries += self._load(stale, start, until)
+        self._entries.update((entry.id, entry) for entry in entries)
+        return entries
+
+
+def stored_values(movements: Iterable[tuple[int, int, date]]) -> dict[int, int | None]:
+    """For each id, item and day whose month has a checkpoint, the value that it holds."""
+    by_month: dict[date, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for pk, item, day in movements:
+        by_month[periods.month_end(day)][item].append(pk)
+    values: dict[int, int | None] = {}
+    for day, by_item in by_month.items():
+        stored = Checkpoint.objects.filter(method=periods.method(), day=day)
+        for ids in chunks(by_item):
+            for item, held in stored.filter(item__in=ids).values_list("item_id", "movement_values"):
+                values |= {pk: held[str(pk)] for pk in by_item[item] if str(pk) in held}
+    return values
+
+
+def replayed_values(movements: Iterable[tuple[int, int, date]]) -> dict[int, int | None]:
+    ids, items, days = zip(*movements, strict=True)
+    books = Books(items, min(days) - periods.ONE_DAY, max(days))
+    books.run_through(max(days))
+    return {pk: books.values[pk] for pk in ids}
+
+
+def _read(condition: str, ids: Iterable[int], *params: Any) -> list[Entry]:
+    sql = _MOVEMENTS + condition
+    return [Entry(*row) for part in chunks(ids) for row in select_in(sql, part, *params)]
+
+
+def _gone(checkpoints: Collection[int]) -> set[int]:
+    sql = "SELECT id FROM inventory_checkpoint WHERE id IN ({ids})"
+    return set(checkpoints) - {pk for ids in chunks(checkpoints) for (pk,) in select_in(sql, ids)}
+
+
+def _link_origins(entries: list[Entry], loaded: dict[int, Entry]) -> dict[int, Entry]:
+    """Tell entries about their origins, and give the movements whose values they take."""
+    # A restated count is a gain or loss of its own.
+    linked = [entry for entry in entries if entry.origin and entry.action != "count"]
+    ids = {entry.origin for entry in linked if entry.origin}
+    origins = {pk: loaded[pk] for pk in ids if pk in loaded}
+    origins |= {entry.id: entry for entry in _read("id IN ({ids})", ids - origins.keys())}
+    receipts = [pk for pk, origin in origins.items() if origin.action == "receive"]
+    reprices = defaultdict(list)
+    for entry in _read("origin_id IN ({ids})", receipts):
+        if entry.action == "reprice":
+            reprices[entry.origin].append(entry)
+    needed: dict[int, Entry] = {}
+    for entry in linked:
+        origin = origins[entry.origin or 0]
+        sources = [origin] + [
+            each
+            for each in reprices[origin.id]
+            if each.day == origin.day or (each.day, each.id) < (entry.day, entry.id)
+        ]
+        entry.origin_action, entry.origin_quantity = origin.action, origin.quantity
+        entry.sources = tuple(source.id for source in sources)
+        needed.update((source.id, source) for source in sources)
+    return needed
+
+
+def _link_products(entries: list[Entry]) -> dict[int, Entry]:
+    """Tell products what they were made of, and give those movements."""
+    products = [entry for entry in entries if entry.action == "produce"]
+    consumed: dict[int, list[Entry]] = defaultdict(list)
+    produced: dict[int, list[Entry]] = defaultdict(list)
+    for entry in _read("change_id IN ({ids}) ORDER BY id", {each.change for each in products}):
+        if entry.action in ("consume", "produce"):
+            (consumed if entry.action == "consume" else produced)[entry.change].append(entry)
+    for entry in products:
+        siblings = produced[entry.change]
+        by_cost = all(each.cost for each in siblings)
+        entry.weights = {e.id: e.quantity * ((by_cost and e.cost) or 1) for e in siblings}
+        entry.sources = tuple(source.id for source in consumed[entry.change])
+    return {source.id: source for sources in consumed.values() for source in sources}
+
+
+def _as_state(pool: Pool, balances: Balances) -> dict[str, Any]:
+    return {
+        "balances": sorted([*key, quantity] for key, quantity in balances.items()),
+        "value": pool.value,
+        "uncosted": pool.uncosted,
+        "purchases": [list(layer) for layer in pool.purchases],
+        "last_issue": pool.last_issue and list(pool.last_issue),
+        "layers": [list(layer) for layer in pool.layers],
+    }
+
+
+def _restore(pool: Pool, state: dict[str, Any]) -> Balances:
+    balances = {(location, lot): quantity for location, lot, quantity in state["balances"]}
+    pool.quantity, pool.value = sum(balances.values()), state["value"]
+    pool.uncosted = state["uncosted"]
+    pool.purchases = list(map(Layer._make, state["purchases"]))
+    pool.last_issue = state["last_issue"] and Layer._make(state["last_issue"])
+    pool.layers = list(map(Layer._make, state["layers"]))
+    return balances

@@ -1,0 +1,105 @@
+"""What the books do when something is written: keep replaced costs, and value new movements."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
+
+from inventory.chunks import chunks
+from inventory.ledger.books import checkpoints
+from inventory.ledger.books.valuation import as_money, value_of
+from inventory.ledger.storage import periods
+from inventory.ledger.storage.locks import lock_items, share_ledger
+from inventory.ledger.storage.sql import insert_rows
+from inventory.ledger.storage.unit_of_work import StockUnitOfWork
+from inventory.models import Action, Change, Edit, Item, PastCost, QuantityField, day_of
+
+# At standard cost these are worth their quantity times a cost that is at hand.
+_PLAIN = {
+    *(Action.RECEIVE, Action.ISSUE, Action.DISCARD, Action.TRANSFER, Action.COUNT),
+    *(Action.BLOCK, Action.UNBLOCK),
+}
+
+
+def value_new(work: StockUnitOfWork) -> None:
+    """Set `value` on the movements that were just written, and keep the checkpoints right."""
+    movements, today = work.movements, work.today
+    first_days: dict[int, date] = {}
+    # An item's first write of a month makes the checkpoint of its last, worker or no worker.
+    replayed = set(work.idle) if movements else set()
+    is_standard = periods.method() == "standard"
+    for movement in movements:
+        pk, day = movement.item_id, movement.occurred_on
+        first_days[pk] = min(day, first_days.get(pk, day))
+        if is_standard and day == today and movement.action in _PLAIN:
+            paid = movement.unit_cost
+            cost = movement.item.unit_cost if paid is None else paid
+            movement.value = value_of(movement.quantity, cost)
+        else:
+            replayed.add(pk)
+    checkpoints.drop(first_days)
+    last_day = max([today, *(movement.occurred_on for movement in movements)])
+    values: dict[int, int | None] = {}
+    for ids in chunks(replayed):
+        values |= checkpoints.bring_up_to_date(ids, last_day).values
+    for movement in movements:
+        if movement.item_id in replayed:
+            movement.value = as_money(values.get(movement.pk))
+
+
+def keep_edited_costs(change: Change, edits: Iterable[Any]) -> None:
+    """An edit of a cost counts from today. Its undo counts from the same day, if that is open."""
+    old_costs = {
+        edit.item_id: None if edit.old is None else Decimal(edit.old)
+        for edit in edits
+        if edit.field == "unit_cost" and edit.subject == Edit.Subject.ITEM
+    }
+    if old_costs:
+        original = change.undoes
+        day = periods.open_day(day_of(original.at)) if original else periods.today()
+        _keep_replaced_costs(old_costs, day)
+
+
+def _keep_replaced_costs(old_costs: Mapping[int, Decimal | None], day: date) -> None:
+    """These locked items have another cost from this day on.
+
+    A first cost also holds for the days before, as far back as they are open.
+    """
+    closed = periods.closed_through()
+    first_open = closed + periods.ONE_DAY if closed else date.min
+    had_one: set[int] = set()
+    for ids in chunks(old_costs):
+        history = PastCost.objects.filter(item__in=ids)
+        had_one.update(history.exclude(unit_cost=None).values_list("item_id", flat=True))
+        # An undo reaches back to its original's day, and what came between was undone before it.
+        history.filter(replaced_on__gt=day).delete()
+    days = {
+        pk: first_open if cost is None and pk not in had_one else day
+        for pk, cost in old_costs.items()
+    }
+    as_day, as_cost = connection.ops.adapt_datefield_value, QuantityField().get_db_prep_value
+    rows = (
+        (pk, as_day(days[pk]), as_cost(cost, connection))
+        for pk, cost in old_costs.items()
+        if days[pk] != date.min
+    )
+    insert_rows(PastCost, ["item_id", "replaced_on", "unit_cost"], rows)
+    checkpoints.drop(days)
+
+
+@receiver(pre_save, sender=Item)
+def _keep_cost_of_saved_item(
+    instance: Item, update_fields: Collection[str] | None, raw: bool, **kwargs: Any
+) -> None:
+    """For programs that call `Item.save()` themselves. The ledger does not."""
+    if raw or instance._state.adding or "unit_cost" not in (update_fields or ()):
+        return
+    with transaction.atomic():
+        share_ledger()
+        stored = lock_items([instance.pk]).get(instance.pk)
+        if stored and stored.unit_cost != instance.unit_cost:
+            _keep_replaced_costs({stored.pk: stored.unit_cost}, periods.today())
