@@ -119,7 +119,8 @@ class Inspector(AutoSchema):
     @property
     def _is_described(self) -> bool:
         """Whether the handler has `@extend_schema`, which is then trusted as it is."""
-        return "schema" in self._options
+        # It has no effect unless the project's DEFAULT_SCHEMA_CLASS is drf-spectacular's.
+        return issubclass(get_class(self._options.get("schema")), AutoSchema)
 
     @property
     def _is_undescribed_action(self) -> bool:

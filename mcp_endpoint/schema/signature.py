@@ -102,6 +102,8 @@ def inspect_view(route: Route, method: str, arguments: Any, fixed: dict[str, str
             _add_parameter(signature, parameter, convert(described, "input"))
     if body := _content_schema(operation.get("requestBody", {})):
         _add_body(signature, convert(body, "input"), optional=guessed)
+        if signature.body_is_whole and method != "POST":
+            _add_row_id(signature.input["properties"][WHOLE_BODY].get("items", {}), method)
         if not guessed and issubclass(get_class(serializer), BaseSerializer):
             signature.serializer = None if signature.body_is_whole else get_class(serializer)
     if not signature.input["required"]:
@@ -244,6 +246,14 @@ def _add_body(signature: Signature, body: Schema, *, optional: bool) -> None:
     }
     required = [*signature.input["required"], *([] if optional else body.get("required", []))]
     signature.input["required"] = list(dict.fromkeys(required))
+
+
+def _add_row_id(row: Schema, method: str) -> None:
+    """A bulk change names its rows by id, but is often described by the serializer that creates."""
+    if "properties" in row:
+        row["properties"].setdefault("id", {"type": ["integer", "string"]})
+        if method == "DELETE":
+            row.pop("required", None)
 
 
 def object_schema(schema: Schema) -> Schema:

@@ -34,12 +34,13 @@ def measure(rounds):
     calls = {"`tools/list`": client.tools}
     calls |= {f"`search_api`: {query}": lambda query=query: search(query) for query in REQUESTS}
     times = defaultdict(list)
+    override_settings(ALLOWED_HOSTS=["testserver"]).enable()
     client.tools()
     for _ in range(rounds):
         for size in SIZES:
             registry.__init__()
             endpoint.api("/api/", read_scope="inventory:read", write_scope="inventory:write")
-            with override_settings(ROOT_URLCONF=large_urlconf(size), ALLOWED_HOSTS=["testserver"]):
+            with override_settings(ROOT_URLCONF=large_urlconf(size)):
                 times["First call of each", size].append(sum(map(_milliseconds, calls.values())))
                 for name, call in calls.items():
                     each = [_milliseconds(call) for _ in range(CALLS)]
@@ -53,9 +54,9 @@ def measure(rounds):
 
 
 def _milliseconds(call):
-    started = time.perf_counter()
+    started = time.process_time()
     call()
-    return (time.perf_counter() - started) * 1000
+    return (time.process_time() - started) * 1000
 
 
 def main():
@@ -67,8 +68,8 @@ def main():
     _command.print_method(
         f"""Generated viewsets of five operations each, under `endpoint.api`. Calls go through
         `/mcp` with Django's test client and an OAuth token, on SQLite. Each round builds both
-        sizes afresh, and takes the median of {CALLS} calls after the first. Median (lowest–highest)
-        of {rounds} rounds."""
+        sizes afresh, and takes the median CPU time of {CALLS} calls after the first. Median
+        (lowest–highest) of {rounds} rounds."""
     )
 
 

@@ -19,6 +19,12 @@ def test_a_nested_row_keeps_the_id_that_finds_it(host):
     assert "'id' is not an argument" in create(host, id=7).text
 
 
+def test_a_bulk_change_can_name_its_rows(host):
+    rows = [{"id": 7, "name": "Hall"}]
+    result = host.apply("write_api", operation="put_rooms", arguments={"body": rows})
+    assert result.data["result"] == {"results": rows}
+
+
 def test_text_that_was_read_without_its_secret_is_not_saved(host):
     link = create(host, link="https://meet.test/?password=abc").data["result"]["given"]["link"]
     assert "link: [redacted] would overwrite a credential" in create(host, link=link).text

@@ -3,6 +3,7 @@
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 
 class TopicSerializer(serializers.Serializer):
@@ -25,6 +26,16 @@ class MeetingSerializer(serializers.Serializer):
 
     def to_representation(self, instance):
         return {"given": self.initial_data, "quietly": self.context["quietly"]}
+
+
+class NameSerializer(serializers.Serializer):
+    name = serializers.CharField()
+
+
+class RoomsView(APIView):
+    @extend_schema(request=NameSerializer(many=True))
+    def put(self, request):
+        return Response(request.data)
 
 
 class MeetingViewSet(mixins.CreateModelMixin, viewsets.GenericViewSet):

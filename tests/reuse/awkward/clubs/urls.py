@@ -15,6 +15,7 @@ router.register("board/invite-links", board.InviteLinkViewSet, basename="invite"
 
 urlpatterns = [
     *router.urls,
+    path("board/rooms/", board.RoomsView.as_view()),
     path("preferences/", views.PreferenceView.as_view()),
     path("yearbook/", views.YearbookView.as_view()),
     path("echo/", views.EchoView.as_view()),
