@@ -5,7 +5,8 @@ _data_dir = tempfile.TemporaryDirectory(prefix="inventory-tests-", ignore_cleanu
 os.environ["INVENTORY_DATA_DIR"] = _data_dir.name
 os.environ["SECRET_KEY"] = "only-for-tests-" + "0123456789abcdef" * 3
 os.environ["PUBLIC_URL"] = "http://localhost"
-os.environ.pop("INVENTORY_DEMO", None)
+for _name in ("INVENTORY_DEMO", "EMAIL_URL", "WEBHOOK_ALLOWED_HOSTS"):
+    os.environ.pop(_name, None)
 os.environ["OTEL_SDK_DISABLED"] = "true"
 # Runs that share a Redis keep apart.
 os.environ["REDIS_PREFIX"] = _data_dir.name

@@ -22,5 +22,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     # Choices stay inline and unexplained: their values say it all, and tool lists cost tokens.
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
-    "POSTPROCESSING_HOOKS": ["inventory.api.docs.add_examples_and_errors"],
+    "POSTPROCESSING_HOOKS": [
+        "inventory.api.common.schema.add_page_size",
+        "inventory.api.docs.add_examples_and_errors",
+    ],
 }

@@ -41,6 +41,7 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat")
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in ("default", "outside")}
 CELERY_TASK_ROUTES = {
+    "inventory.events.tasks.send_*": {"queue": "outside"},
     "inventory.esa.*": {"queue": "outside"},
     "mcp_endpoint.jobs.*": {"queue": "outside"},
 }

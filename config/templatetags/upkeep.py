@@ -1,4 +1,4 @@
-"""Warnings about backups and storage, for a Manager's home page."""
+"""Warnings about backups, storage and webhooks, for a Manager's home page."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from config.backups import automatic
 from config.storage import storage_state
+from inventory.admin.events.webhooks import switched_off_warnings
 
 register = template.Library()
 
@@ -16,7 +17,7 @@ register = template.Library()
 def upkeep_warnings(context: template.RequestContext) -> list[str]:
     if not context["request"].user.has_perm("mcp_endpoint.view_auditentry"):
         return []
-    return [*_storage_warnings(), *_backup_warnings()]
+    return [*_storage_warnings(), *_backup_warnings(), *switched_off_warnings(context.request)]
 
 
 def _storage_warnings() -> Iterator[str]:

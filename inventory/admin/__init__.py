@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
 from inventory.admin import changes, foreign, holds, locations, movements  # noqa: F401
+from inventory.admin.events import deliveries, webhooks  # noqa: F401
 from inventory.admin.items import model_admin  # noqa: F401
 from inventory.admin.users import user_admin  # noqa: F401
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.contrib.admin import AdminSite
 from django.urls import URLPattern, path
 
+from inventory.admin.events.notices import notices_page
 from inventory.admin.scanning import camera, labels, lookup
 from inventory.admin.stock.actions import STOCK_ACTIONS
 from inventory.admin.stock.counting import CountView
@@ -25,6 +26,7 @@ def pages(site: AdminSite) -> list[URLPattern]:
         path("scan/", view(lookup.scan), name="inventory_scan"),
         path("camera/", view(camera.read_frame), name="inventory_camera"),
         path("labels/", view(labels.labels_page), name="inventory_labels"),
+        path("notices/", view(notices_page), name="inventory_notices"),
         *_pickers(site),
         *_stock_forms(site),
         path("reports/<slug:kind>/", view(report_page), name="inventory_report"),

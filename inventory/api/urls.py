@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from inventory.api.changes.views import ChangeViewSet
 from inventory.api.common import schema  # noqa: F401 (registers with drf-spectacular)
 from inventory.api.common.no_route import no_route
+from inventory.api.events import EventFeedView
 from inventory.api.holds import HoldViewSet
 from inventory.api.items.views import ItemViewSet
 from inventory.api.locations import LocationViewSet
@@ -33,6 +34,7 @@ urlpatterns = [
     path("changes/<int:change_id>/undo/", ChangeViewSet.as_view({"post": "undo"}), name="undo"),
     path("holds/", HoldViewSet.as_view(_LIST), name="holds"),
     path("reports/<str:kind>/", ReportView.as_view(), name="report"),
+    path("events/", EventFeedView.as_view(), name="events"),
     path("summary/", SummaryView.as_view(), name="summary"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),

@@ -17,10 +17,12 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Max
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from inventory.chunks import chunks
-from inventory.models.events import Delivery, Event
+from inventory.models.events import Delivery, Event, Webhook
 
 ROWS_IN_EVENT = 5000
 _PRUNED_AT_ONCE = 5000
@@ -69,6 +71,12 @@ def latest_position() -> int:
             cursor.execute("SELECT pg_advisory_xact_lock('inventory_event'::regclass::bigint)")
             cursor.execute(_NUMBER, [_clock()])
     return Event.objects.aggregate(last=Max("position"))["last"] or 0
+
+
+@receiver(pre_save, sender=Webhook)
+def start_webhook_at_the_end(instance: Webhook, raw: bool, **kwargs: Any) -> None:
+    if instance._state.adding and not raw:
+        instance.position = latest_position()
 
 
 def prune() -> None:

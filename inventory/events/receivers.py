@@ -36,6 +36,10 @@ def record_edits(change: Change, edits: list[Edited], **kwargs: Any) -> None:
     of_items = [edit for edit in edits if edit.subject == Edit.Subject.ITEM]
     items = _item_rows(of_items)
     add_rows(EventType.ITEM_CHANGED, "items", items, change.pk)
+    # So that a copy which is kept by SKU needs nothing but these events.
+    renamed = [edit.item_id for edit in of_items if edit.field == "sku" and edit.item_id]
+    figures = (_stock_row(*totals[:4]) for totals in _totals(renamed))
+    add_rows(EventType.STOCK_CHANGED, "items", figures, change.pk)
     # A location's contents show its items' names, and an item its locations' codes.
     if any(edit.subject == Edit.Subject.LOCATION for edit in edits):
         announce(None, None)
@@ -108,7 +112,7 @@ def record_totals(
     fell = {pk for pk, was in was_low.items() if not was}
     rows = []
     for pk, sku, on_hand, available, is_low in _totals(item_ids):
-        rows.append(_stock_row(pk, sku, _number(on_hand), _number(available), by_item.get(pk)))
+        rows.append(_stock_row(pk, sku, on_hand, available, by_item.get(pk)))
         if is_low and not was_low.get(pk, pk in were_low):
             fell.add(pk)
     change_id = change.pk if change else None
@@ -120,18 +124,20 @@ def record_totals(
 
 
 def _totals(item_ids: list[int]) -> Iterator[tuple[Any, ...]]:
-    """As they are stored. The ORM's conversions would be most of what events add to an import."""
-    with connection.cursor() as cursor:
-        for ids in chunks(item_ids, 10_000):
+    """In plain SQL, since the ORM's conversions would be most of what events add to an import."""
+    for ids in chunks(item_ids, 10_000):
+        with connection.cursor() as cursor:
             cursor.execute(f"{_TOTALS} WHERE id IN ({', '.join(['%s'] * len(ids))})", ids)
-            yield from cursor.fetchall()
+            rows = cursor.fetchall()
+        for pk, sku, on_hand, available, is_low in rows:
+            yield pk, sku, _number(on_hand), _number(available), is_low
 
 
 def _number(stored: int) -> float:
     return stored / _ONE if stored % _ONE else stored // _ONE
 
 
-def _stock_row(pk: int, sku: str, on_hand: Any, available: Any, places: Any) -> Row:
+def _stock_row(pk: int, sku: str, on_hand: Any, available: Any, places: Any = None) -> Row:
     figures = {"sku": sku, "on_hand": on_hand, "available": available}
     return figures | {"item_id": pk, "places": list(places or [None])}
 

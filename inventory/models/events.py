@@ -102,7 +102,7 @@ class Outgoing(models.Model):
     attempts = models.PositiveIntegerField(_("attempts"), default=0)
     tried_at = models.DateTimeField(_("last attempt"), null=True)
     due_at = models.DateTimeField(_("next attempt"), default=timezone.now)
-    #: How the last attempt ended: a status code, or a key of `events.sending.http.PROBLEMS`.
+    #: How the last attempt ended: a status code, or a key of `events.http.PROBLEMS`.
     outcome = models.CharField(max_length=30, blank=True)
 
     class Meta:

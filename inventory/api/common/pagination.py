@@ -13,6 +13,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 MAX_LIMIT = 50
+# For REST lists. A larger `limit` would change what those who already send one are given.
+PAGE_SIZE, MAX_PAGE_SIZE = "page_size", 1000
 _DESCRIPTIONS = {"limit": "1-50, default 10.", "cursor": "The last page's next_cursor."}
 PAGE_ARGUMENTS = tuple(_DESCRIPTIONS)
 PAGE_PARAMETERS = [
@@ -25,7 +27,11 @@ class Page:
     """The page that a request asks for, of the list called `name`."""
 
     def __init__(self, request: Request, name: str, default_limit: int = 10) -> None:
-        self.limit = _clamped(request.query_params.get("limit") or default_limit)
+        self.limit = _clamped(
+            "limit", request.query_params.get("limit") or default_limit, MAX_LIMIT
+        )
+        if size := request.query_params.get(PAGE_SIZE):
+            self.limit = _clamped(PAGE_SIZE, size, MAX_PAGE_SIZE)
         self._cursor = request.query_params.get("cursor")
         self._salt = f"inventory.cursor.{name}"
         #: `next_cursor`, if there is more.
@@ -64,11 +70,11 @@ class Page:
         return taken[: self.limit]
 
 
-def _clamped(limit: str | int) -> int:
+def _clamped(name: str, limit: str | int, most: int) -> int:
     try:
-        return int(min(max(Decimal(limit), Decimal(1)), Decimal(MAX_LIMIT)))
+        return int(min(max(Decimal(limit), Decimal(1)), Decimal(most)))
     except InvalidOperation:
-        raise ValidationError({"limit": [f"Send a number from 1 to {MAX_LIMIT}."]}) from None
+        raise ValidationError({name: [f"Send a number from 1 to {most}."]}) from None
 
 
 def _after(ordering: list[str], position: list[Any]) -> Q:

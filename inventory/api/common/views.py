@@ -17,7 +17,7 @@ from rest_framework.viewsets import GenericViewSet
 from inventory import ledger
 from inventory.access import Scope, request_scope
 from inventory.api.common.fields import refuse_unknown, without_null_filters, without_placeholders
-from inventory.api.common.pagination import PAGE_ARGUMENTS, Pagination
+from inventory.api.common.pagination import PAGE_ARGUMENTS, PAGE_SIZE, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
 from inventory.reports.costs import without_costs
@@ -139,7 +139,8 @@ class StockViewSet(IdempotentMixin, StockView, GenericViewSet):
 
     def get_query_arguments(self) -> Collection[str]:
         if self.action == "list":
-            return [*self.filterset_class.base_filters, *PAGE_ARGUMENTS]
+            rest_only = [] if current_call(self.request) else [PAGE_SIZE]
+            return [*self.filterset_class.base_filters, *PAGE_ARGUMENTS, *rest_only]
         return super().get_query_arguments()
 
     def get_paginated_response(self, data: Any) -> Response:

@@ -58,7 +58,9 @@ def test_items_are_told_when_added_renamed_and_deleted(news):
     ledger.save_item("NUT", {"name": "Nut"}, create=True)
     assert news()["item.changed"]["items"] == [{"sku": "NUT", "action": "created"}]
     ledger.save_item("NUT", {"sku": "NUT-2"})
-    assert news()["item.changed"]["items"] == [
+    told = news()
+    assert told["stock.changed"]["items"] == [{"sku": "NUT-2", "on_hand": 0, "available": 0}]
+    assert told["item.changed"]["items"] == [
         {"sku": "NUT-2", "action": "updated", "fields": ["sku"], "previous_sku": "NUT"}
     ]
     ledger.record_deletion(Item.objects.get(sku="NUT-2"), SYSTEM)

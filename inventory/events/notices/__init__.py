@@ -1,0 +1,1 @@
+"""Messages to people, by mail or in a chat channel."""
