@@ -32,7 +32,9 @@ def figures(row: dict[str, Any]) -> dict[str, Any]:
 
 def read_everything(server: str) -> Copy:
     # The cursor comes first, so that whatever changes during the reading is in the feed.
-    cursor, stock, page = get(server, "events", after="now")["next_cursor"], {}, {"next_cursor": ""}
+    cursor = get(server, "events", after="now")["next_cursor"]
+    stock: dict[str, Any] = {}
+    page: Any = {"next_cursor": ""}
     while "next_cursor" in page:
         page = get(server, "items", page_size=1000, cursor=page["next_cursor"])
         stock |= {item["sku"]: figures(item) for item in page["results"]}

@@ -28,7 +28,7 @@ class NoticeForm(forms.ModelForm):
     def __init__(self, data: Any, instance: NoticeChoice) -> None:
         super().__init__(data, instance=instance, label_suffix="")
         if instance._state.adding:
-            self.initial["language"] = get_language()[:2]
+            self.initial["language"] = (get_language() or "en")[:2]
         self.fields["digest"].help_text = _(
             "At %(hour)s:00, if there is something to tell: what to reorder, expiring lots, "
             "overdue holds, and what AI assistants changed."
