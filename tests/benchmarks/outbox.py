@@ -54,7 +54,7 @@ def _without_events():
         (signals.stock_written, receivers.record_stock),
         (signals.totals_restated, receivers.record_totals),
     ]
-    assert all([signal.disconnect(receiver) for signal, receiver in pairs])
+    assert all(signal.disconnect(receiver) for signal, receiver in pairs)
     yield
     for signal, receiver in pairs:
         signal.connect(receiver)
