@@ -42,6 +42,10 @@ EXAMPLES: dict[tuple[str, str], dict[str, Any]] = {
             "reference": "DN-7003",
             "lines": [{"action": "receive", **_GLOVES, "quantity": 3, "pack_size": 12}],
         },
+        "A delivery at its invoiced cost": {
+            "party": "Harbour Tool Supply",
+            "lines": [{"action": "receive", **_GLOVES, "quantity": 24, "unit_cost": 41}],
+        },
         "A customer's return": {
             "party": "Web shop",
             "lines": [{"action": "return_in", **_GLOVES, "quantity": 1}],

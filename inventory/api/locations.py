@@ -35,7 +35,7 @@ _CLEARED = {"name": "", "parent": None}
 class LocationInput(InputSerializer):
     code = serializers.CharField(max_length=64)
     name = OptionalText(200)
-    parent = OptionalText(help_text="The site or area that it is in.")
+    parent = OptionalText(help_text="The site or area that it is in.")  # type: ignore[assignment]
     sellable = serializers.BooleanField(
         required=False, help_text="false for returns or quarantine."
     )
@@ -52,7 +52,7 @@ class SaveLocationInput(LocationInput):
 class LocationSerializer(serializers.Serializer):
     code = serializers.CharField()
     name = serializers.CharField()
-    parent = serializers.SerializerMethodField(help_text="Empty for a site.")
+    parent = serializers.SerializerMethodField(help_text="Empty for a site.")  # type: ignore[assignment]
     sellable = serializers.BooleanField(help_text="Its own setting. A parent's applies too.")
 
     def get_parent(self, location: Location) -> str:

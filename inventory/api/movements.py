@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
 
-from inventory.api.common.fields import Moment, Quantity, SparseSerializer
+from inventory.api.common.fields import Cost, CostPaid, Day, Moment, Quantity, SparseSerializer
 from inventory.api.common.filters import (
     DayFilter,
     IdFilter,
@@ -18,16 +18,19 @@ from inventory.api.common.filters import (
     UserFilter,
 )
 from inventory.api.common.views import StockViewSet
+from inventory.ledger import books
 from inventory.models import Action, Movement, Via, of_reference
 
 
 class MovementSerializer(SparseSerializer):
     only_if_set = (
         *("client", "hold_id", "undoes", "undone_by"),
-        *("pack", "pack_size", "party", "order"),
+        *("pack", "pack_size", "party", "order", "counted_at", "restated"),
     )
+    only_if_known = ("unit_cost", "value")
 
-    at = Moment()
+    at = Moment(help_text="When it was booked.")
+    occurred_on = Day()
     change_id = serializers.IntegerField()
     action = serializers.ChoiceField(Action.values)
     sku = serializers.CharField(source="item.sku")
@@ -39,6 +42,12 @@ class MovementSerializer(SparseSerializer):
     location = serializers.CharField(source="location.code")
     lot = serializers.CharField()
     after = Quantity(help_text="The balance of this location and lot afterwards.")
+    unit_cost = CostPaid()
+    value = Cost(help_text="By the costing method. Absent if it is not known.")
+    counted_at = Moment(required=False)
+    restated = serializers.BooleanField(
+        source="is_restatement", required=False, help_text="Corrects the difference of a count."
+    )
     user = serializers.CharField(source="user.username", allow_null=True)
     via = serializers.ChoiceField(Via.values, source="change.via")
     client = serializers.CharField(source="change.client", required=False)
@@ -67,8 +76,8 @@ class MovementFilters(filters.FilterSet):
     party = KeyFilter("party_key", help_text="Customer or supplier.")
     user = UserFilter(help_text="Username.")
     change_id = IdFilter()
-    since = DayFilter("at", "gte")
-    until = DayFilter("at", "lt")
+    since = DayFilter("occurred_on", "gte")
+    until = DayFilter("occurred_on", "lte")
 
     class Meta:
         form = PeriodForm
@@ -76,7 +85,7 @@ class MovementFilters(filters.FilterSet):
 
 @extend_schema_view(list=extend_schema(responses=MovementSerializer))
 class MovementViewSet(ListModelMixin, StockViewSet):
-    """Every rise and fall of a balance, newest first."""
+    """Every rise and fall of a balance, newest first. `since` and `until` go by `occurred_on`."""
 
     queryset = Movement.objects.select_related(
         "item", "location", "user", "hold", "change__undone_by"
@@ -86,4 +95,13 @@ class MovementViewSet(ListModelMixin, StockViewSet):
     required_permission = "view_movement"
 
     def get_queryset(self) -> Any:
-        return self.scope.movements(super().get_queryset())
+        movements = self.scope.movements(super().get_queryset())
+        if any(self.request.query_params.get(name) for name in ("since", "until")):
+            return movements.order_by("-occurred_on", "-at", "-id")
+        return movements
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        if page and self.scope.sees_cost:
+            books.set_values(page)
+        return page

@@ -1,6 +1,5 @@
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode
 
 from django.conf import settings
 from django.urls import NoReverseMatch, reverse
@@ -16,6 +15,7 @@ from inventory.api.common.fields import (
     Day,
     InputSerializer,
     Moment,
+    OneOf,
     OptionalText,
     Quantity,
     validated,
@@ -24,6 +24,9 @@ from inventory.api.common.filters import find_user
 from inventory.api.common.pagination import MAX_LIMIT, PAGE_ARGUMENTS, PAGE_PARAMETERS, Page
 from inventory.api.common.results import EditRow, ShortRow
 from inventory.api.common.views import StockView, require_permission
+from inventory.ledger import books
+from inventory.money import currency
+from inventory.reports.costs import is_cost
 
 # Half of one of these is of no use, so their pages are as long as a page can be.
 _READ_WHOLE = ("order", "pick", "trace")
@@ -44,6 +47,8 @@ class ReportQuery(InputSerializer):
     since = Day(required=False)
     until = Day(required=False)
     as_of = Day(required=False, help_text="For valuation or location.")
+    group_by = OneOf(books.GROUPINGS, required=False)
+    sort = OptionalText(help_text="flow: largest first, e.g. issued_value.")
     # `Page` reads these two.
     limit = serializers.CharField(required=False, allow_blank=True)
     cursor = serializers.CharField(required=False, allow_blank=True)
@@ -65,9 +70,16 @@ class ReportLine(serializers.Serializer):
     quantity = Quantity()
     location = serializers.CharField()
     lot = serializers.CharField(required=False)
+    unit_cost = Cost()
 
 
-class ReportRow(serializers.Serializer):
+class FlowFigures(serializers.Serializer):
+    def get_fields(self) -> dict[str, Any]:
+        figures = {name: Quantity(required=False) for name in books.FLOW_FIELDS}
+        return figures | super().get_fields()
+
+
+class ReportRow(FlowFigures):
     # Each kind of report has some of these.
     hold_id = serializers.IntegerField(required=False)
     sku = serializers.CharField(required=False)
@@ -127,9 +139,13 @@ class ReportRow(serializers.Serializer):
     lines = ReportLine(many=True, required=False)
     edits = EditRow(many=True, required=False)
     more = serializers.BooleanField(required=False)
+    occurred_on = Day(required=False)
+    # flow
+    month = serializers.CharField(required=False)
+    cumulative_percent = Quantity(required=False)
 
 
-class ReportTotals(serializers.Serializer):
+class ReportTotals(FlowFigures):
     quantity = Quantity(required=False)
     value = Quantity(required=False)
     uncosted_items = serializers.IntegerField(required=False)
@@ -142,8 +158,6 @@ class ReportTotals(serializers.Serializer):
     ordered = Quantity(required=False)
     fulfilled = Quantity(required=False)
     remaining = Quantity(required=False)
-    received = Quantity(required=False)
-    issued = Quantity(required=False)
 
 
 class ReportResult(serializers.Serializer):
@@ -152,7 +166,15 @@ class ReportResult(serializers.Serializer):
     totals = ReportTotals(help_text="Over all pages.")
     reference = serializers.CharField(required=False, help_text="Of an order or pick list.")
     party = serializers.CharField(required=False)
-    url = serializers.CharField(required=False, help_text="The printable page, in the admin.")
+    since = Day(required=False, help_text="Of a flow.")
+    until = Day(required=False)
+    group_by = serializers.CharField(required=False)
+    closed = serializers.BooleanField(required=False, help_text="All of the period is closed.")
+    costing = serializers.CharField(required=False, help_text="The method of the values.")
+    currency = serializers.CharField(required=False)
+    url = serializers.CharField(
+        required=False, help_text="Its page in the admin, to print or download as xlsx or CSV."
+    )
     short = ShortRow(many=True, required=False, help_text="What a pick list cannot cover.")
     results = ReportRow(many=True)
     next_cursor = serializers.CharField(required=False)
@@ -161,13 +183,29 @@ class ReportResult(serializers.Serializer):
 def report_page(kind: str, page: Page, scope: Scope, **filters: Any) -> dict[str, Any]:
     found = reports.report(kind, scope=scope, paginate=page.take, **filters)
     head = {"note": found.note, "count": found.count, "totals": found.totals, **found.details}
-    if "reference" in head:
-        query = {"reference": head["reference"]}
+    if currency() and any(map(is_cost, found.totals)):
+        head["currency"] = currency()
+    with suppress(NoReverseMatch):
+        head["url"] = settings.PUBLIC_URL + _admin_path(kind, filters, found.details)
+    return {**head, "results": found.rows, **page.more}
+
+
+def _admin_path(kind: str, filters: dict[str, Any], details: dict[str, Any]) -> str:
+    """The printable document of one order, or else the report's own page."""
+    if "reference" in details:
+        query = {"reference": details["reference"]}
         if kind == "pick" and "location" in filters:
             query["location"] = filters["location"]
-        with suppress(NoReverseMatch):
-            head["url"] = f"{settings.PUBLIC_URL}{reverse(_PRINT_PAGES[kind])}?{urlencode(query)}"
-    return {**head, "results": found.rows, **page.more}
+        return reverse(_PRINT_PAGES[kind], query=query)
+    query = {name: value for name, value in filters.items() if value not in (None, "")}
+    # A browser has no connection, so the nearest to "mine" is the user.
+    if actor := query.pop("mine", None):
+        query["user"] = actor.user
+    # The link should show the same period next month.
+    if "since" in details:
+        query.pop("within_days", None)
+        query |= {"since": details["since"], "until": details["until"]}
+    return reverse("admin:inventory_report", args=[kind], query=query)
 
 
 class ReportView(StockView):
@@ -193,5 +231,6 @@ class ReportView(StockView):
             filters["mine"] = self.get_actor()
         if filters.get("user"):
             filters["user"] = find_user(filters["user"])
-        page = Page(request, kind, MAX_LIMIT) if kind in _READ_WHOLE else Page(request, kind)
+        whole = kind in _READ_WHOLE or filters.get("group_by", "item") != "item"
+        page = Page(request, kind, MAX_LIMIT) if whole else Page(request, kind)
         return Response(report_page(kind, page, self.scope, **filters))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -5,6 +7,7 @@ from rest_framework.response import Response
 
 from inventory.api.common.fields import Cost, Moment, Quantity
 from inventory.api.common.views import StockView
+from inventory.ledger import books
 from inventory.summary import summary
 
 
@@ -23,6 +26,7 @@ class SummarySerializer(serializers.Serializer):
     expired_units = Quantity()
     blocked_units = Quantity()
     value = Cost(help_text="At current unit costs.")
+    costing = serializers.SerializerMethodField(help_text="What `value` is, and what it is not.")
     uncosted_items = serializers.IntegerField(
         required=False, help_text="In stock, and adding nothing to `value`."
     )
@@ -30,6 +34,12 @@ class SummarySerializer(serializers.Serializer):
         source="reorder_items", help_text="At or below their reorder point."
     )
     largest_locations = LargeLocation(many=True)
+
+    def get_costing(self, figures: Any) -> str:
+        basis = "At each item's current unit cost."
+        if books.method() == "standard":
+            return basis
+        return f"{basis} The books are by {books.method()}: see the valuation report."
 
 
 class SummaryView(StockView):

@@ -14,6 +14,8 @@ def picked_stock(change: dict[str, Any]) -> Any:
     """
     promised = ("action", "sku", "unit", "location", "lot", "difference")
     lines = [[line[key] for key in promised] for line in change["lines"]]
+    # A reprice moves nothing, so its value is all that it does.
+    lines += [line.get("value") for line in change["lines"] if line["action"] == "reprice"]
     return lines + change.get("repeats", []) + change.get("edits", [])
 
 

@@ -64,7 +64,10 @@ endpoint.tool(
         "reference, printable. trace: a lot's origin, who got it, what was made of it and what is "
         "left. valuation: value and units held. top_movers: most issued, net of returns, since "
         "and until (30 days). idle: not issued since (90 days). changes: who changed stock, "
-        "items, holds or locations, with old and new values."
+        "items, holds or locations, with old and new values. flow: the books from since to until "
+        "(this month), in units and money: opening, received (purchases), issued (cost of goods "
+        "sold), discarded (waste), counted (losses), closing; group_by party gives suppliers and "
+        "customers. Each has a url to download it."
     ),
 )
 endpoint.tool(
@@ -96,7 +99,8 @@ endpoint.tool(
         "Record stock that really moved, all lines or none: receive (arrived), issue (shipped, "
         "sold, used), discard (broken, expired), transfer, count, return_in (from a customer), "
         "return_out (to a supplier), consume with produce (repacking). block stops a lot "
-        "everywhere (recall) and unblock frees it: give only sku and lot. Do not search first: an "
+        "everywhere (recall) and unblock frees it: give only sku and lot. reprice corrects a "
+        "receipt's cost to the invoice. Do not search first: an "
         "unknown name gets near matches. Leave out a location or lot that was not named: the only "
         "one that fits is used, earliest expiry first. When a whole order ships or arrives, give "
         "fulfil. For part of one, or to give lots, send lines with hold_id (stock_report, kind "

@@ -1,19 +1,21 @@
 """The log of every change: of stock, items, holds and locations, with old and new values."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from django.db.models import Prefetch, Q
 from django.utils import timezone
 
 from inventory.access import Scope
-from inventory.models import Edit, lookup_key, of_reference
+from inventory.models import Action, Edit, Movement, day_of, lookup_key, of_reference
 from inventory.reports.selection import Filters, Row, Selection, end_of, if_set, start_of
 
 # Of one change. An import may have thousands.
 MAX_DETAILS = 5
 _NOTE = (
-    "Changes of every kind, newest first: lines moved stock, and edits set a field from old to new."
+    "Changes of every kind, by when they were booked, newest first:"
+    " lines moved stock, and edits set a field from old to new."
     " Where more is true, give sku to see one item's part."
 )
 
@@ -46,6 +48,7 @@ def changes(filters: Filters) -> Selection:
             "via": change.via,
             "kind": change.kind,
         } | if_set(
+            occurred_on=change.occurred_on != day_of(change.at) and change.occurred_on,
             client=change.client,
             reason=change.reason,
             reference=change.reference,
@@ -72,13 +75,18 @@ def edit_rows(scope: Scope, edits: Iterable[Edit]) -> list[Row]:
     return rows
 
 
+def paid(movement: Movement) -> Decimal | None:
+    """The unit cost of a receipt or a reprice. A product's is only a weight, and is not shown."""
+    return movement.unit_cost if movement.action in (Action.RECEIVE, Action.REPRICE) else None
+
+
 def _line_row(movement: Any) -> Row:
     return {
         "action": movement.action,
         "sku": movement.item.sku,
         "quantity": movement.quantity,
         "location": movement.location.code,
-    } | if_set(lot=movement.lot)
+    } | if_set(lot=movement.lot, unit_cost=paid(movement))
 
 
 def _who_and_when(filters: Filters) -> Q:

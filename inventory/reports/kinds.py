@@ -6,8 +6,19 @@ from typing import Any, NamedTuple
 
 from inventory import ledger
 from inventory.access import Scope
-from inventory.reports import activity, changes, hints, on_hand, orders, purchasing, trace
-from inventory.reports.costs import without_costs
+from inventory.ledger import books
+from inventory.reports import (
+    activity,
+    changes,
+    flow,
+    hints,
+    on_hand,
+    orders,
+    purchasing,
+    trace,
+    valuation,
+)
+from inventory.reports.costs import is_cost, without_costs
 from inventory.reports.selection import Filters, Row, Selection
 
 
@@ -28,7 +39,7 @@ _KINDS = {
     "expiring": _Kind(on_hand.expiring, (*_STOCK, "within_days", "until")),
     "location": _Kind(on_hand.location, (*_STOCK, "as_of")),
     "holds": _Kind(orders.holds, (*_STOCK, *_ORDER, *_PERIOD)),
-    "valuation": _Kind(on_hand.valuation, (*_STOCK, "as_of")),
+    "valuation": _Kind(valuation.valuation, (*_STOCK, "as_of")),
     "top_movers": _Kind(activity.top_movers, (*_STOCK, *_ORDER, *_PERIOD)),
     "idle": _Kind(activity.idle, (*_STOCK, "within_days", "since")),
     "items": _Kind(purchasing.items, _STOCK, permission="view_item"),
@@ -38,11 +49,14 @@ _KINDS = {
     "changes": _Kind(
         changes.changes, (*_ITEMS, *_ORDER, "user", "mine", *_PERIOD), permission="view_change"
     ),
+    "flow": _Kind(
+        flow.flow, (*_STOCK, "party", *_PERIOD, "group_by", "sort"), permission="view_movement"
+    ),
 }
 KINDS = tuple(_KINDS)
 #: What a user needs for each kind. `report` does not check it: the caller does.
 PERMISSIONS = {name: f"inventory.{kind.permission}" for name, kind in _KINDS.items()}
-_LOOKING_BACK = ("top_movers", "idle", "changes")
+_LOOKING_BACK = ("top_movers", "idle", "changes", "flow")
 
 
 class ReportError(ValueError):
@@ -61,7 +75,7 @@ class Report:
     note: str
     """What was counted, for which days and at which cost."""
     details: dict[str, Any] = field(default_factory=dict)
-    """Of one order: its `reference` and `party`, and for a pick list what is `short`."""
+    """Facts about the whole report, such as an order's `party`, or the period of a flow."""
 
 
 def report(
@@ -80,18 +94,19 @@ def report(
     scope = scope or Scope()
     given = {name: value for name, value in arguments.items() if value not in (None, "")}
     _check(kind, given)
+    _check_sort(scope, given)
     filters, notes = _resolve(scope, given)
     selection = _KINDS[kind].select(filters)
     records = paginate(selection.records) if paginate else selection.records[:limit]
-    totals = dict(selection.totals)
+    totals, details = dict(selection.totals), selection.details
     rows = [selection.row(record) for record in records]
     if not scope.sees_cost:
-        totals, rows = without_costs(totals), without_costs(rows)
+        totals, rows, details = map(without_costs, (totals, rows, details))
     notes.append(selection.note)
     if scope.limited:
         notes.append(f"Only your sites: {', '.join(site.code for site in scope.sites)}.")
     note = " ".join(filter(None, notes))
-    return Report(totals.pop("count"), totals, rows, note, selection.details)
+    return Report(totals.pop("count"), totals, rows, note, details)
 
 
 def _check(kind: str, given: dict[str, Any]) -> None:
@@ -112,6 +127,15 @@ def _check(kind: str, given: dict[str, Any]) -> None:
         problems.setdefault("since", "This is later than until. Swap them.")
     if problems:
         raise ReportError(problems)
+
+
+def _check_sort(scope: Scope, given: dict[str, Any]) -> None:
+    """The order of the rows must not reveal costs, and a party has no stock."""
+    figures = [name for name in books.FLOW_FIELDS if scope.sees_cost or not is_cost(name)]
+    if "party" in given or given.get("group_by") == "party":
+        figures = [name for name in figures if not name.startswith(("opening", "closing"))]
+    if given.get("sort", figures[0]) not in figures:
+        raise ReportError({"sort": f"Use one of: {', '.join(figures)}."})
 
 
 def _resolve(scope: Scope, given: dict[str, Any]) -> tuple[Filters, list[str]]:

@@ -1,25 +1,16 @@
-"""Reports on the stock on hand, now or at the end of a past day."""
+"""Reports on where the stock is, now or at the end of a past day, and on when it expires."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, F, FloatField, Q, QuerySet, Sum
-from django.db.models.functions import Cast, Coalesce
+from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 
-from inventory import summary
-from inventory.models import Balance, ExactSum, Item, Location, Movement
-from inventory.reports.selection import (
-    Filters,
-    Row,
-    Selection,
-    cost_of,
-    end_of,
-    if_set,
-    named,
-    of_item,
-)
+from inventory.models import Balance, ExactSum, Location
+from inventory.reports.selection import Filters, Row, Selection, exact_sum, if_set, named, of_item
+from inventory.reports.valuation import needs_books, stock_in_books
 
 EXPIRING_DAYS = 30
 
@@ -27,16 +18,10 @@ EXPIRING_DAYS = 30
 def location(filters: Filters) -> Selection:
     if filters.location is None:
         return _locations(filters)
-    # A movement does not record the lot's expiry date, or whether it is blocked.
-    lot = ("lot",) if filters.as_of else ("lot", "expires_on", "blocked")
-    place = {"code": F("location__code"), "code_key": F("location__code_key")}
-    records = _summed(
-        _stock(filters).values(*lot, **place).annotate(**of_item("sku_key", "unit_cost"))
-    )
-    totals = records.aggregate(
-        count=Count("*"), quantity=ExactSum("held"), value=ExactSum("held", "unit_cost")
-    )
+    records, totals = _contents_then(filters) if filters.as_of else _contents_now(filters)
     today, asked = timezone.localdate(), filters.location.code
+    # The books do not record a lot's expiry date, or whether it was blocked.
+    lot = ("lot",) if filters.as_of else ("lot", "expires_on")
 
     def row(record: Row) -> Row:
         expired = (record.get("expires_on") or today) < today
@@ -44,13 +29,12 @@ def location(filters: Filters) -> Selection:
         return (
             named(record)
             | if_set(location=below and record["code"])
-            | named(record, *lot[:2])
-            | {"quantity": record["held"]}
+            | named(record, *lot, "quantity")
             | if_set(expired=expired, blocked=record.get("blocked"))
         )
 
-    note = f"Stock in the location and all below it{_when(filters)}, by SKU."
-    return Selection(records.order_by("sku_key", "code_key", "lot"), row, totals, note)
+    note = f"Stock in the location and all below it{filters.when}, by SKU."
+    return Selection(records, row, totals, note)
 
 
 def expiring(filters: Filters) -> Selection:
@@ -75,82 +59,51 @@ def expiring(filters: Filters) -> Selection:
     return Selection(records.order_by("expires_on", "id"), row, totals, note)
 
 
-def valuation(filters: Filters) -> Selection:
-    records = items_held(filters)
-    if filters.stock() or filters.as_of:
-        totals = value_totals(records)
-    else:
-        running = summary.totals()
-        totals = {
-            "count": running.items_in_stock,
-            "quantity": running.units,
-            "value": running.value,
-            "uncosted_items": running.uncosted_items,
-        }
-    note = f"On hand{_when(filters)}, with expired, blocked and unsellable stock"
-    if filters.scope.sees_cost:
-        note += (
-            ", at each item's current unit cost; most valuable first."
-            " Uncosted items add nothing to the value."
-        )
-    else:
-        note += "; largest first. You may not see costs or values."
-    return Selection(records, value_row, totals, note)
-
-
-def items_held(filters: Filters) -> QuerySet[Any, Any]:
-    """A record for each item in stock, with `held`. The most valuable come first."""
-    records: QuerySet[Any, Any]
-    if filters.scope.limited or filters.as_of:
-        records = _summed(
-            _stock(filters).values(item_pk=F("item")).annotate(**of_item("unit_cost"))
-        )
-    else:
-        records = Item.objects.filter(filters.items(), on_hand__gt=0).values(
-            "sku", "name", "unit", "unit_cost", item_pk=F("pk"), held=F("on_hand")
-        )
-    # Floats only put the rows in order; every figure shown is exact.
-    worth: Any = Cast("held", FloatField())
-    # Without the right to see costs, the order and the cursor must not reveal them.
-    if filters.scope.sees_cost:
-        worth *= Coalesce(Cast("unit_cost", FloatField()), 0.0)
-    return records.annotate(worth=worth).order_by("-worth", "item_pk")
-
-
-def value_totals(records: QuerySet[Any, Any]) -> dict[str, Any]:
-    totals = records.aggregate(
+def _contents_now(filters: Filters) -> tuple[Any, dict[str, Any]]:
+    balances = Balance.objects.filter(filters.stock(), quantity__gt=0)
+    totals = balances.aggregate(
         count=Count("*"),
-        quantity=ExactSum("held"),
-        value=ExactSum("held", "unit_cost"),
-        costed=Count("unit_cost"),
+        value=ExactSum("quantity", "item__unit_cost"),
+        quantity=ExactSum("quantity"),
     )
-    totals["uncosted_items"] = totals["count"] - totals.pop("costed")
-    return totals
+    if needs_books(filters):
+        totals["value"] = exact_sum(each.value for each in stock_in_books(filters))
+    place = {"code": F("location__code"), "code_key": F("location__code_key")}
+    records: Any = balances.values(
+        "lot", "expires_on", "blocked", "quantity", **place, **of_item("sku_key")
+    )
+    return records.order_by("sku_key", "code_key", "lot"), totals
 
 
-def value_row(record: Row) -> Row:
-    return named(record) | {
-        "quantity": record["held"],
-        "unit_cost": record["unit_cost"],
-        "value": cost_of(record["held"], record["unit_cost"]),
+def _contents_then(filters: Filters) -> tuple[list[Row], dict[str, Any]]:
+    stock = stock_in_books(filters)
+    places = filters.scope.locations().values_list("pk", "code_key", "code")
+    codes = {pk: (key, code) for pk, key, code in places}
+    records = [
+        named(vars(each)) | {"code": code, "lot": lot, "quantity": quantity}
+        for each in stock
+        for (_key, code), lot, quantity in sorted(
+            (codes[pk], lot, quantity) for (pk, lot), quantity in each.balances.items()
+        )
+    ]
+    return records, {
+        "count": len(records),
+        "quantity": exact_sum(each.quantity for each in stock),
+        "value": exact_sum(each.value for each in stock),
     }
 
 
 def _locations(filters: Filters) -> Selection:
     scope = filters.scope
-    sums = _summed(_stock(filters).values("location"))
     inside: dict[int, Decimal] = defaultdict(Decimal)
-    parents: set[int] = set()
     total = Decimal(0)
-    for pk, path, held in sums.values_list("location", "location__path", "held"):
-        above = Location(pk=pk, path=path).lineage[:-1]
-        parents.update(above)
+    for pk, path, held in _held_in_each(filters):
         total += held
-        for each in (*above, pk):
+        for each in Location(pk=pk, path=path).lineage:
             inside[each] += held
-    records = scope.locations().select_related("parent")
+    records: Any = scope.locations().select_related("parent").order_by("code_key")
     if filters.items():
-        records = records.filter(Q(pk__in=sums.values("location")) | Q(pk__in=parents))
+        records = [place for place in records if place.pk in inside]
 
     def row(place: Location) -> Row:
         parent = place.parent and scope.covers(place.parent) and place.parent.code
@@ -158,23 +111,22 @@ def _locations(filters: Filters) -> Selection:
         return {"location": place.code, "name": place.name} | if_set(parent=parent) | figures
 
     note = (
-        f"Locations and the units in each{_when(filters)}. A parent's quantity includes those of"
+        f"Locations and the units in each{filters.when}. A parent's quantity includes those of"
         " the locations below it. Give location to see inside one."
     )
-    totals = {"count": records.count(), "quantity": total}
-    return Selection(records.order_by("code_key"), row, totals, note)
+    count = len(records) if filters.items() else records.count()
+    return Selection(records, row, {"count": count, "quantity": total}, note)
 
 
-def _stock(filters: Filters) -> QuerySet[Any]:
-    """Rows whose quantities add up to what is, or was, held."""
-    if filters.as_of:
-        return Movement.objects.filter(filters.stock(), at__lt=end_of(filters.as_of))
-    return Balance.objects.filter(filters.stock(), quantity__gt=0)
-
-
-def _summed(groups: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
-    return groups.annotate(held=Sum("quantity")).filter(held__gt=0)
-
-
-def _when(filters: Filters) -> str:
-    return f" at the end of {filters.as_of}" if filters.as_of else ""
+def _held_in_each(filters: Filters) -> Iterable[tuple[int, str, Decimal]]:
+    """A location's id and path, with a quantity. One location may come several times."""
+    if not filters.as_of:
+        balances = Balance.objects.filter(filters.stock(), quantity__gt=0)
+        return balances.values_list("location", "location__path").annotate(held=Sum("quantity"))
+    stock = stock_in_books(filters)
+    paths = dict(filters.scope.locations().values_list("pk", "path"))
+    return [
+        (pk, paths[pk], quantity)
+        for each in stock
+        for (pk, _lot), quantity in each.balances.items()
+    ]

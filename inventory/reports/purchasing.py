@@ -20,7 +20,6 @@ from inventory.reports.selection import (
     if_set,
     named,
     not_undone,
-    start_of,
     sum_for_item,
 )
 from inventory.summary.measures import suggested_quantity
@@ -38,7 +37,7 @@ _REORDER_COLUMNS = (
 
 
 def reorder(filters: Filters) -> Selection:
-    scope, chosen = filters.scope, Item.objects.filter(filters.items())
+    scope, chosen = filters.scope, filters.chosen_items()
     if scope.limited:
         records = _running_out(scope, chosen.filter(Q(reorder_point__gte=0) | Q(lead_days__gt=0)))
         totals = _reorder_totals(records)
@@ -71,7 +70,7 @@ def reorder(filters: Filters) -> Selection:
 
 
 def items(filters: Filters) -> Selection:
-    scope, chosen = filters.scope, Item.objects.filter(filters.items())
+    scope, chosen = filters.scope, filters.chosen_items()
     count = chosen.count() if filters.items() else summary.totals().items
 
     def row(item: Any) -> Row:
@@ -171,9 +170,9 @@ def _overdue(scope: Scope) -> QuerySet[Hold]:
 
 def _used(scope: Scope) -> Any:
     """What each item lost to issues and repacking lately, less what customers returned."""
-    start = start_of(timezone.localdate() - timedelta(USAGE_DAYS - 1))
+    first_day = timezone.localdate() - timedelta(USAGE_DAYS - 1)
     uses: QuerySet[Movement] = not_undone(Action.ISSUE, Action.CONSUME, Action.RETURN_IN)
-    return ZERO - sum_for_item(scope.movements(uses).filter(at__gte=start))
+    return ZERO - sum_for_item(scope.movements(uses).filter(occurred_on__gte=first_day))
 
 
 def _days_of_cover(available: Any, used: Any) -> int | None:

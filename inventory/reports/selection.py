@@ -1,9 +1,9 @@
 """What a report is asked for, and what it selects before it is paged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from decimal import Context, Decimal
+from decimal import Context, Decimal, localcontext
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,12 @@ from django.utils import timezone
 
 from inventory.access import Scope
 from inventory.ledger import Actor
-from inventory.models import Change, Item, Location, Movement, QuantityField, lookup_key
+from inventory.models import Action, Change, Item, Location, Movement, QuantityField, lookup_key
 
 Row = dict[str, Any]
 
 ZERO = Value(Decimal(0), QuantityField())
-_UNROUNDED = Context(prec=60)
+UNROUNDED = Context(prec=60)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Filters:
     since: date | None = None
     until: date | None = None
     as_of: date | None = None
+    group_by: str = "item"
+    sort: str | None = None
 
     @cached_property
     def scope(self) -> Scope:
@@ -51,6 +53,9 @@ class Filters:
         names = {"supplier__in": self.supplier, "category__in": self.category}
         return Q(*((prefix + k, v) for k, v in (lookups | names).items() if v is not None))
 
+    def chosen_items(self) -> QuerySet[Item]:
+        return Item.objects.filter(self.items())
+
     def stock(self) -> Q:
         """The conditions on a balance or movement."""
         return self.items("item__") & self.scope.where()
@@ -58,6 +63,11 @@ class Filters:
     def parties(self) -> Q:
         """The condition on a movement's or hold's customer or supplier."""
         return Q(party_key=lookup_key(self.party)) if self.party else Q()
+
+    @property
+    def when(self) -> str:
+        """For a note."""
+        return f" at the end of {self.as_of}" if self.as_of else ""
 
     def first_day(self, default_days: int) -> date:
         return self.since or (self.until or timezone.localdate()) - self._span(default_days)
@@ -71,7 +81,7 @@ class Filters:
 
 @dataclass(frozen=True)
 class Selection:
-    records: QuerySet[Any, Any] | list[Row]
+    records: QuerySet[Any, Any] | list[Any]
     """A queryset is ordered by columns that it selects, that are non-null and unique together."""
     row: Callable[[Any], Row]
     totals: dict[str, Any]
@@ -104,18 +114,30 @@ def if_set(**values: Any) -> Row:
     return {name: value for name, value in values.items() if value}
 
 
-def day_of(moment: datetime) -> date:
-    return moment.astimezone(timezone.get_default_timezone()).date()
+def exact_sum(amounts: Iterable[Decimal | None]) -> Decimal:
+    """An amount that is not known adds nothing."""
+    with localcontext(UNROUNDED):
+        return sum(filter(None, amounts), Decimal(0))
 
 
 def cost_of(quantity: Decimal, unit_cost: Decimal | None) -> Decimal | None:
-    return None if unit_cost is None else _UNROUNDED.multiply(quantity, unit_cost)
+    return None if unit_cost is None else UNROUNDED.multiply(quantity, unit_cost)
 
 
 def not_undone(*actions: str) -> QuerySet[Movement]:
     """The movements of these actions that still stand."""
     undone = Change.log.filter(undoes=OuterRef("change"))
     return Movement.objects.filter(~Exists(undone), action__in=actions)
+
+
+def with_undos(*actions: str) -> QuerySet[Movement]:
+    """The movements of these actions, and their undos. Their sum for any period fits the books.
+
+    An undo has its original's day, unless that was closed. Then each counts in its own month.
+    """
+    original = Movement.objects.filter(pk=OuterRef("origin"), action__in=actions)
+    movements = Movement.objects.filter(action__in=[*actions, Action.UNDO])
+    return movements.filter(~Q(action=Action.UNDO) | Exists(original))
 
 
 def sum_for_item(rows: QuerySet[Any], item: str = "pk") -> Coalesce:

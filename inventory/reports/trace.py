@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from django.db.models import F, Max, Q, Sum, Value
 from django.db.models.functions import Coalesce, NullIf
@@ -14,7 +15,6 @@ from inventory.reports.selection import (
     Filters,
     Row,
     Selection,
-    day_of,
     if_set,
     named,
     not_undone,
@@ -43,7 +43,7 @@ def trace(filters: Filters) -> Selection:
     assert filters.lot
     item = filters.item or _only_item_with_lot(filters)
     trail = ledger.lot_trail(item, filters.lot, scope=filters.scope)
-    relations = {
+    relations: dict[Any, str] = {
         **dict.fromkeys(trail.sources, "source"),
         **dict.fromkeys(trail.products, "product"),
         (item.pk, lookup_key(filters.lot)): "lot",
@@ -81,8 +81,9 @@ def _history(filters: Filters, relations: dict[Lot, str]) -> Iterable[Row]:
             **of_item(),
             order=Coalesce(NullIf("hold__reference", Value("")), "change__reference"),
         )
-        .annotate(total=Sum("quantity"), last=Max("at"), who=Max("party"), spelling=Max("lot"))
-        .order_by("last", "order", "party_key")
+        .annotate(total=Sum("quantity"), last=Max("occurred_on"))
+        .annotate(booked=Max("at"), who=Max("party"), spelling=Max("lot"))
+        .order_by("last", "booked", "order", "party_key")
     )
     for group in groups:
         relation, action = relations[group["item_id"], group["lot_key"]], group["action"]
@@ -94,7 +95,7 @@ def _history(filters: Filters, relations: dict[Lot, str]) -> Iterable[Row]:
                 | named(group)
                 | {"lot": group["spelling"], "quantity": quantity}
                 | if_set(party=group["who"], reference=group["order"])
-                | {"last_on": day_of(group["last"])}
+                | {"last_on": group["last"]}
             )
 
 

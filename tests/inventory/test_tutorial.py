@@ -12,7 +12,9 @@ from mcp_endpoint.testing import MCPClient
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 CALL = re.compile(r"```text\n> (\w+) (.*?)\n(.*?)\n```", re.DOTALL)
 # These differ from run to run.
-GENERATED = re.compile(r'(?<=confirmation=")\w+|(?<=change_id: )\d+|(?<=undoes: )\d+')
+GENERATED = re.compile(
+    r'(?<=confirmation=")\w+|(?<=change_id: )\d+|(?<=undoes: )\d+|(?<=occurred_on: )[\d-]+'
+)
 
 
 def test_each_call_gets_the_printed_answer(db, tmp_path):

@@ -8,6 +8,7 @@ from inventory import ledger
 from inventory.api.common.fields import (
     MAX_NAME_LENGTH,
     Cost,
+    CostPaid,
     Day,
     Id,
     InputSerializer,
@@ -17,12 +18,14 @@ from inventory.api.common.fields import (
     Quantity,
     SparseSerializer,
     Texts,
+    TimeOfCount,
 )
 from inventory.api.common.lines import MAX_LINES, MAX_TOOL_LINES, Lines
 from inventory.api.common.results import EditRow, ShortRow, WriteResult
 from inventory.models import Action, Change, Via
 
-_WHOLE_LOT = (Action.BLOCK, Action.UNBLOCK)
+# These take no quantity or location.
+_UNMOVING = (Action.BLOCK, Action.UNBLOCK, Action.REPRICE)
 
 
 class LineInput(InputSerializer):
@@ -43,9 +46,12 @@ class LineInput(InputSerializer):
     min_days_left = serializers.IntegerField(
         required=False, min_value=0, max_value=36500, help_text="issue: skip lots expiring sooner."
     )
+    unit_cost = Quantity(required=False, help_text="receive, reprice: per unit, not per pack.")
+    change_id = Id(required=False, help_text="reprice: the receipt.")
+    counted_at = TimeOfCount(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if "quantity" not in attrs and attrs["action"] not in _WHOLE_LOT:
+        if "quantity" not in attrs and attrs["action"] not in _UNMOVING:
             raise serializers.ValidationError({"quantity": ["This field is required."]})
         return attrs
 
@@ -60,6 +66,10 @@ class ChangeInput(UndoInput):
     location = OptionalText(help_text="For fulfil.")
     reference = OptionalText(100, help_text="Delivery note or order number.")
     party = OptionalText(200, help_text="Customer or supplier.")
+    occurred_on = Day(required=False, help_text="The day it happened, if not today.")
+    counted_at = TimeOfCount(
+        required=False, help_text="When counted, if earlier (09:00): later movements stay on top."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("fulfil"):
@@ -69,7 +79,7 @@ class ChangeInput(UndoInput):
             raise serializers.ValidationError({"lines": [problem]})
         if location := attrs.pop("location", ""):
             for line in attrs["lines"]:
-                if line["action"] not in _WHOLE_LOT and not line.get("location"):
+                if line["action"] not in _UNMOVING and not line.get("location"):
                     line["location"] = location
         return attrs
 
@@ -79,7 +89,8 @@ class ToolChangeInput(ChangeInput):
 
 
 class LineResult(SparseSerializer):
-    only_if_set = ("expires_on", "hold_id", "pack", "pack_size", "value")
+    only_if_set = ("expires_on", "hold_id", "pack", "pack_size", "counted_at", "restated")
+    only_if_known = ("unit_cost", "value")
 
     action = serializers.ChoiceField(Action.values)
     sku = serializers.CharField(source="item.sku")
@@ -93,7 +104,12 @@ class LineResult(SparseSerializer):
     difference = Quantity(source="quantity", help_text="In `unit`, also if packs were given.")
     pack = serializers.CharField(required=False)
     pack_size = Quantity(required=False)
-    value = Cost(help_text="Of the difference, at the item's unit cost.")
+    unit_cost = CostPaid()
+    value = Cost(help_text="Of the difference, or of a reprice, by the costing method.")
+    counted_at = Moment(required=False)
+    restated = serializers.BooleanField(
+        source="is_restatement", required=False, help_text="Corrects a later count's difference."
+    )
     hold_id = serializers.IntegerField(required=False)
 
 
@@ -102,6 +118,7 @@ class ChangeResult(WriteResult):
 
     change_id = serializers.IntegerField()
     undoes = serializers.IntegerField(source="change.undoes_id", required=False)
+    occurred_on = Day(source="change.occurred_on", required=False)
     reason = serializers.CharField(source="change.reason", required=False)
     reference = serializers.CharField(source="change.reference", required=False)
     party = serializers.CharField(source="change.party", required=False)
@@ -120,7 +137,8 @@ class ChangeResult(WriteResult):
 class ChangeSerializer(serializers.Serializer):
     change_id = serializers.IntegerField(source="pk")
     kind = serializers.ChoiceField(Change.Kind.values)
-    at = Moment()
+    at = Moment(help_text="When it was booked.")
+    occurred_on = Day()
     user = serializers.CharField(source="user.username", allow_null=True)
     via = serializers.ChoiceField(Via.values)
     client = serializers.CharField()

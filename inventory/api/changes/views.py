@@ -18,7 +18,13 @@ from inventory.api.changes.serializers import (
     UndoInput,
 )
 from inventory.api.common.fields import validated
-from inventory.api.common.filters import DayFilter, OneOfFilter, PeriodForm, TextFilter, UserFilter
+from inventory.api.common.filters import (
+    BookingDayFilter,
+    OneOfFilter,
+    PeriodForm,
+    TextFilter,
+    UserFilter,
+)
 from inventory.api.common.lines import run_lines
 from inventory.api.common.results import write_result
 from inventory.api.common.views import IDEMPOTENCY_KEY, StockViewSet
@@ -40,15 +46,15 @@ class ChangeFilters(filters.FilterSet):
     via = OneOfFilter(Via.values)
     user = UserFilter(help_text="Username.")
     party = PartyFilter(help_text="Customer or supplier.")
-    since = DayFilter("at", "gte")
-    until = DayFilter("at", "lt")
+    since = BookingDayFilter("at", "gte")
+    until = BookingDayFilter("at", "lt")
 
     class Meta:
         form = PeriodForm
 
 
 class ChangeViewSet(ListModelMixin, StockViewSet):
-    """Stock changes, newest first. `movements/?change_id=` has the lines of one.
+    """Stock changes by when they were booked, newest first. `movements/?change_id=` has the lines.
 
     `reports/changes/` also lists the changes of items, holds and locations.
     """
@@ -70,7 +76,7 @@ class ChangeViewSet(ListModelMixin, StockViewSet):
 
     @extend_schema(parameters=[IDEMPOTENCY_KEY], request=ChangeInput, responses={201: ChangeResult})
     def create(self, request: Request) -> Response:
-        """Move, count or block stock, or fulfil an order: all of the lines, or none."""
+        """Move, count, block or reprice stock, or fulfil an order: all of the lines, or none."""
         serializer_class = ToolChangeInput if current_call(request) else ChangeInput
         applied = run_lines(serializer_class, self.get_body(), self._apply)
         return Response(self._result(applied), 201)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.http import QueryDict
+from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -13,6 +14,7 @@ from rest_framework import serializers
 from inventory.api.common.json import to_number
 from inventory.limits import DAY_VALIDATORS
 from inventory.models import to_quantity
+from inventory.reports.changes import paid
 
 MAX_ID = 2**63 - 1
 MAX_NAME_LENGTH = 255
@@ -34,6 +36,13 @@ class Cost(Quantity):
         super().__init__(required=False, allow_null=True, **kwargs)
 
 
+class CostPaid(Cost):
+    """Of a movement that is a receipt or a reprice."""
+
+    def get_attribute(self, instance: Any) -> Decimal | None:
+        return paid(instance)
+
+
 class Day(serializers.DateField):
     default_validators = DAY_VALIDATORS
 
@@ -43,15 +52,32 @@ class Moment(serializers.DateTimeField):
         return super().to_representation(value.replace(microsecond=0))
 
 
+class TimeOfCount(serializers.DateTimeField):
+    """A day and time, or a time of today. Without an offset it is in the warehouse's time zone."""
+
+    default_error_messages = {
+        "invalid": "Send a time, like 2026-03-31T09:00, or 09:00 for today."
+        " If only the day is known, send it as occurred_on."
+    }
+
+    def to_internal_value(self, value: Any) -> datetime:
+        # DRF would read a day alone as its midnight, and keep that day's movements on top.
+        if not isinstance(value, str) or ":" not in value:
+            self.fail("invalid")
+        if len(value.partition(":")[0].strip()) <= 2:
+            value = f"{timezone.localdate()}T{value.strip()}"
+        return super().to_internal_value(value)
+
+
 class Id(serializers.IntegerField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
 
 
 class OneOf(serializers.ChoiceField):
-    def __init__(self, choices: Sequence[str]) -> None:
+    def __init__(self, choices: Sequence[str], **kwargs: Any) -> None:
         problem = f"Use one of: {', '.join(choices)}."
-        super().__init__(choices, error_messages={"invalid_choice": problem})
+        super().__init__(choices, error_messages={"invalid_choice": problem}, **kwargs)
 
 
 class OptionalText(serializers.CharField):
@@ -135,10 +161,17 @@ class InputSerializer(serializers.Serializer):
 class SparseSerializer(serializers.Serializer):
     # Leaves out the fields in `only_if_set` when they are empty, which keeps results short.
     only_if_set: tuple[str, ...] = ()
+    # These are left out only when they are null, since 0 says something.
+    only_if_known: tuple[str, ...] = ()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         row = super().to_representation(instance)
-        return {key: value for key, value in row.items() if value or key not in self.only_if_set}
+        return {
+            key: value
+            for key, value in row.items()
+            if (value or key not in self.only_if_set)
+            and (value is not None or key not in self.only_if_known)
+        }
 
 
 def validated(serializer_class: type[InputSerializer], data: Any, **options: Any) -> dict[str, Any]:

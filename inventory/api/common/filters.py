@@ -92,8 +92,6 @@ class IdFilter(filters.Filter):
 
 @extend_schema_field(OpenApiTypes.DATE)
 class DayFilter(filters.DateFilter):
-    """Filters a time by a day: from the day's start (`gte`), or up to its end (`lt`)."""
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(
             *args,
@@ -102,6 +100,10 @@ class DayFilter(filters.DateFilter):
             error_messages={"invalid": "Send a day as YYYY-MM-DD."},
             **kwargs,
         )
+
+
+class BookingDayFilter(DayFilter):
+    """Filters a time by a day: from the day's start (`gte`), or up to its end (`lt`)."""
 
     def filter(self, qs: Any, value: Any) -> Any:
         edge = start_of if self.lookup_expr == "gte" else end_of

@@ -23,7 +23,7 @@ class EditedField(serializers.Serializer):
 
 class EditRow(serializers.Serializer):
     subject = serializers.CharField(help_text="item, hold, location or lot.")
-    label = serializers.CharField(help_text="The SKU or location code.")
+    label = serializers.CharField(help_text="The SKU or location code.")  # type: ignore[assignment]
     hold_id = serializers.IntegerField(required=False)
     lot = serializers.CharField(required=False)
     field = serializers.CharField(help_text="A field's name, or created or deleted.")

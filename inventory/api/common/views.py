@@ -104,7 +104,7 @@ class StockView(APIView):
         super().initial(request, *args, **kwargs)
         refuse_unknown(request.query_params, self.get_query_arguments())
         if current_call(request):
-            request._request.GET = without_null_filters(request.query_params)
+            request._request.GET = without_null_filters(request.query_params)  # type: ignore[assignment]
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         # Costs are removed here, so that no view can forget to.

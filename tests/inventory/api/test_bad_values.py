@@ -88,6 +88,8 @@ def test_no_value_makes_a_rest_write_fail(manager, api, tool):
         ("reports/expiring/", "within_days until"),
         ("reports/changes/", "sku reference party user mine within_days since until"),
         ("reports/order/", "reference party location"),
+        ("reports/flow/", "party location within_days since until group_by sort"),
+        ("reports/location/", "as_of"),
         ("reports/pick/", "reference"),
         ("reports/trace/", "lot"),
         ("changes/", "party"),

@@ -45,7 +45,7 @@ def test_reads(manager, skus):
     }
     for kind in ("reorder", "expiring", "location", "holds", "valuation", "top_movers", "idle"):
         counts[kind] = counted(host, "stock_report", kind=kind)[1]
-    for kind in ("items", "order", "changes"):
+    for kind in ("items", "order", "changes", "flow"):
         counts[kind] = counted(host, "stock_report", kind=kind)[1]
     ledger.hold("reserve", [ledger.HoldLine(sku, 1) for sku in skus], SYSTEM, reference="SO-1")
     counts["pick"] = counted(host, "stock_report", kind="pick", reference="SO-1")[1]
@@ -53,7 +53,7 @@ def test_reads(manager, skus):
     assert counts == {
         "search": 2,
         "item": 7,
-        "movements": 2,
+        "movements": 5,
         "reorder": 6,
         "expiring": 3,
         "location": 4,
@@ -64,6 +64,7 @@ def test_reads(manager, skus):
         "items": 5,
         "order": 3,
         "changes": 5,
+        "flow": 7,
         "pick": 7,
         "trace": 7,
     }
@@ -86,8 +87,8 @@ def test_writes(manager, skus):
     apply("save_item", sku="W-0", notes="Zinc")
     apply("save_location", code="A-3", name="Top shelf")
     assert counts == {
-        "update_inventory": (20, 22),
-        "undo_change": (28, 30),
+        "update_inventory": (23, 25),
+        "undo_change": (31, 33),
         "hold_stock": (18, 20),
         "save_item": (23, 25),
         "save_location": (18, 20),

@@ -51,6 +51,7 @@ def test_pages_lose_and_repeat_nothing_and_rest_gives_the_same_rows(washers, man
     host = MCPClient(manager)
     counts = {"reorder": 60, "expiring": 60, "location": 23, "holds": 29, "valuation": 60}
     counts |= {"top_movers": 30, "idle": 30, "items": 62, "order": 29, "changes": 67}
+    counts["flow"] = 60
     assert {*counts, *NEEDED} == {*KINDS}
     lists = [
         ("search_inventory", "search/", {"query": "座金"}, 60),

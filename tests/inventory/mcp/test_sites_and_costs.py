@@ -12,6 +12,7 @@ from django.contrib.auth.models import Group, Permission
 
 from inventory import ledger
 from inventory.api.urls import urlpatterns
+from inventory.ledger.books import GROUPINGS
 from inventory.models import Change, Hold, Location, UserSite
 from inventory.reports import KINDS
 from mcp_endpoint.testing import MCPClient, MCPRefusal
@@ -22,7 +23,7 @@ from tests.inventory.wholesaler import open_wholesaler, order
 # Tokyo's names, and the totals that include its stock.
 TOKYO = r"TOKYO|東京|TK-1|\bT3\b|DN-TK|SO-TK|PO-TK|Edo Shoten|\b(500|489|765|776)\b"
 # The costs, and what 1, 5, 60 and 276 are worth.
-COSTS = r"\b(324|317|1000|1620|19440|89424)\b|(_cost|\bvalue)\"?(:| \|)"
+COSTS = r"\b(324|317|1000|1620|19440|89424)\b|(_cost|[\s\"_]value)\"?(: ?(-?\d|null)| \|)"
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +64,9 @@ def calls():
         *({"kind": kind, "sku": "TEA"} for kind in ("reorder", "location", "valuation", "changes")),
         *({"kind": kind, "as_of": str(day(0))} for kind in ("location", "valuation")),
         *({"kind": kind, "reference": "SO"} for kind in ("holds", "order", "pick")),
+        *({"kind": "flow", "group_by": each, "sort": "received"} for each in GROUPINGS),
+        {"kind": "flow", "sort": "closing_value"},
+        {"kind": "location", "location": "OSAKA", "as_of": str(day(0))},
         {"kind": "order", "reference": "PO-OS"},
         {"kind": "expiring", "within_days": 999},
         {"kind": "location", "location": "OSAKA"},
@@ -71,10 +75,15 @@ def calls():
         {"kind": "trace", "sku": "TEA", "lot": "T"},
         {"kind": "valuation", "limit": 1},
     ]
+    receipts = Change.log.filter(reference__startswith="DN").values_list("pk", flat=True)
+    reprices = [{"change_id": pk, "unit_cost": 330} for pk in [*receipts, 999]]
     changes = [
         *(tea("issue", 5, "O-1"), tea("issue", 9999), tea("receive", 1), tea("count", 1)),
         *(tea("issue", 1, "O-1", hold_id=999), tea("receive", 1, "O-1"), tea("issue", 1, "TK")),
         *({"fulfil": reference} for reference in ("SO-OS", "SO")),
+        {**tea("issue", 9999, "O-1"), "occurred_on": str(day(-1))},
+        {**tea("receive", 1, "O-2", lot="T1"), "occurred_on": str(day(-1))},
+        *({"lines": [{"action": "reprice", "sku": "TEA", **each}]} for each in reprices),
         {"lines": [{"action": "block", "sku": "TEA", "lot": "T"}]},
     ]
     holds = [

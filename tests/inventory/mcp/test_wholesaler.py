@@ -8,6 +8,7 @@ from inventory import ledger
 from inventory.models import Balance, Change, Item, Location
 from mcp_endpoint.testing import MCPClient
 from tests.inventory.api.conftest import columns, line
+from tests.inventory.mcp.asking import applied, previewed, report
 from tests.inventory.stockroom import SYSTEM, day, move, stock
 from tests.inventory.wholesaler import open_wholesaler, order
 
@@ -19,25 +20,6 @@ def wholesaler(stockroom):
 
 def tea(action, quantity, location=None, **more):
     return line(action, quantity, location, sku="TEA", **more)
-
-
-def applied(host, tool, **arguments):
-    result = host.apply(tool, **arguments)
-    assert not result.is_error, result.text
-    assert result.data["status"] == "applied"
-    return result.data["result"]
-
-
-def previewed(host, tool="update_inventory", **arguments):
-    result = host.call(tool, **arguments)
-    assert not result.is_error, result.text
-    return result.data["result"]
-
-
-def report(host, kind, **arguments):
-    result = host.call("stock_report", kind=kind, **arguments)
-    assert not result.is_error, result.text
-    return result.data
 
 
 def test_stop_a_lot_everywhere(host):
