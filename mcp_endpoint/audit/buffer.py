@@ -8,12 +8,11 @@ from collections import deque
 from itertools import islice
 
 from django.db import InterfaceError, OperationalError, connection, connections
-from django.forms import model_to_dict
 
 from mcp_endpoint.audit.floods import Floods
+from mcp_endpoint.audit.rows import Row, insert
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.models import AuditEntry
 
 logger = logging.getLogger("mcp_endpoint")
 
@@ -27,12 +26,12 @@ class _Buffer:
     """A thread writes the rows while any wait. It is not a daemon, so a clean exit waits for it."""
 
     def __init__(self) -> None:
-        self._rows: deque[AuditEntry] = deque()
+        self._rows: deque[Row] = deque()
         self._floods = Floods()
         self._lock = threading.Lock()
         self._writing = False
 
-    def add(self, entry: AuditEntry, *, is_flood: bool = False) -> None:
+    def add(self, entry: Row, *, is_flood: bool = False) -> None:
         """`is_flood` marks a call over the rate limit, which may be counted in another's row."""
         with self._lock:
             is_kept = is_flood and self._floods.absorb(entry)
@@ -100,18 +99,15 @@ def _pause(seconds: float) -> bool:
     return True
 
 
-def _insert(batch: list[AuditEntry]) -> None:
+def _insert(batch: list[Row]) -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MILLISECONDS}")
-    for entry in batch:
-        # Clear the id from an attempt that failed to commit: another row may have taken it.
-        entry.pk = None
-    AuditEntry.objects.bulk_create(batch)
+    insert(batch)
 
 
-def _log_instead(entry: AuditEntry, reason: object) -> None:
-    row = {name: str(value) for name, value in model_to_dict(entry, exclude=["id"]).items()}
+def _log_instead(entry: Row, reason: object) -> None:
+    row = {name: str(value) for name, value in vars(entry).items()}
     logger.error("An audit row was not stored (%s): %s", reason, to_json(row))
 
 

@@ -9,12 +9,13 @@ from typing import Any
 from django.db import connection
 
 from mcp_endpoint.audit.buffer import buffer
+from mcp_endpoint.audit.rows import Row
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.sanitize import REDACTED, clean_text, shorten, to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.limits.rate_limit import RateLimited
-from mcp_endpoint.models import AuditEntry, Outcome
+from mcp_endpoint.models import Outcome
 
 _SENSITIVE_NAME = re.compile(
     r"passw|secret|token|api_?key|private_?key|authorization|credential|^confirmation$", re.I
@@ -24,20 +25,21 @@ _LABEL_BYTES, _ARGUMENTS_BYTES, _CHANGE_BYTES = 255, 8_000, 32_000
 _FLOOD_ARGUMENTS_BYTES = 200
 
 
-def entry_for(call: Call, outcome: Outcome, change: Any = None) -> AuditEntry:
+def entry_for(call: Call, outcome: Outcome, change: Any = None) -> Row:
     caller, error = call.caller, call.error
-    return AuditEntry(
+    application = caller.application
+    return Row(
         at=call.at,
         user_id=caller.user.pk,
         username=caller.user.get_username(),
-        client_id=caller.client_id,
-        client_name=_stored(call.client_name, _LABEL_BYTES),
+        client_id=application.client_id if application else "",
+        client_name=_label(application.name) if application else "",
         # Only an OAuth token's key is safe to keep: that of a DRF token is the secret itself.
-        token_id=str(caller.token.pk or "") if caller.application else "",
-        host_name=_stored(call.host_name, _LABEL_BYTES),
+        token_id=str(caller.token.pk or "") if application else "",
+        host_name=_label(call.host_name),
         transport=call.transport,
         method=call.method,
-        name=_stored(call.audit_name, _LABEL_BYTES),
+        name=_label(call.audit_name),
         arguments=stored_arguments(call.audit_arguments),
         outcome=outcome,
         message=_stored(error.message, 1000) if error else "",
@@ -71,6 +73,10 @@ def record(call: Call) -> None:
         buffer.add(entry, is_flood=is_flood)
     else:
         entry.save()
+
+
+def _label(text: str) -> str:
+    return text and _stored(text, _LABEL_BYTES)
 
 
 def _stored(text: str, size: int) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from mcp_endpoint.models import AuditEntry
+from mcp_endpoint.audit.rows import Row
 
 #: A user's refused calls get this many rows of their own a minute. The rest are counted.
 ROWS_A_MINUTE = 100
@@ -15,7 +15,7 @@ _QUIET_SECONDS, _LONGEST_SECONDS = 1, 10
 
 @dataclass
 class _Tally:
-    entry: AuditEntry
+    entry: Row
     began: float
     last: float
 
@@ -32,7 +32,7 @@ class Floods:
     def is_counting(self) -> bool:
         return bool(self._tallies)
 
-    def absorb(self, entry: AuditEntry) -> bool:
+    def absorb(self, entry: Row) -> bool:
         """Count a refused call. Returns False if it should have a row of its own instead."""
         now = time.monotonic()
         if now - self._minute_began > 60:
@@ -47,7 +47,7 @@ class Floods:
             tally.last = now
         return True
 
-    def take_due(self, *, everything: bool) -> list[AuditEntry]:
+    def take_due(self, *, everything: bool) -> list[Row]:
         """The rows to write now. Each describes the first of the calls that it counts."""
         now = time.monotonic()
         due = [

@@ -10,6 +10,7 @@ from django.utils import timezone
 from mcp_endpoint import tasks
 from mcp_endpoint.audit import floods
 from mcp_endpoint.audit.buffer import buffer
+from mcp_endpoint.audit.rows import Row, insert
 from mcp_endpoint.models import AuditEntry, Confirmation
 from mcp_endpoint.testing import MCPRefusal
 from tests.mcp_endpoint.conftest import READ, rpc
@@ -129,8 +130,8 @@ def test_the_buffer_is_bounded_and_logs_what_it_cannot_hold(notes, host, endpoin
 
 
 def entry(owner, name, **fields):
-    fields = {"at": timezone.now(), "user": owner, "duration_ms": 1, **fields}
-    return AuditEntry(name=name, **fields)
+    fields = {"at": timezone.now(), "user_id": owner.pk, "duration_ms": 1, **fields}
+    return Row(name=name, **fields)
 
 
 @pytest.mark.django_db(transaction=True)
@@ -143,14 +144,14 @@ def test_a_row_that_the_database_refuses_holds_up_no_other(owner, endpoint_optio
     assert '"name":"bad"' in caplog.text
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_row_is_stored_although_a_failed_commit_left_it_an_id(owner, endpoint_options):
-    endpoint_options(AUDIT_FLUSH_SECONDS=0.01)
-    since = entry(owner, "stored since")
-    since.save()
-    buffer.add(entry(owner, "retried", pk=since.pk))
-    wait_for_the_writer()
-    assert AuditEntry.objects.count() == 2
+def test_a_batch_stores_every_column_as_the_orm_would(owner):
+    texts = {name: "%s '\"\\😀" for name, value in vars(entry(owner, "")).items() if value == ""}
+    row = entry(owner, **texts, calls=3)
+    row.save()
+    insert([row, row])
+    stored = list(AuditEntry.objects.values())
+    assert len({each.pop("id") for each in stored}) == 3
+    assert stored == [vars(row)] * 3
 
 
 def test_pruning_keeps_what_is_recent(notes, host, endpoint_options):
