@@ -113,3 +113,20 @@ def test_a_chunked_body_that_the_server_cannot_give_us_is_refused(client, path):
     response = client.generic("POST", path, headers={"Transfer-Encoding": "chunked"})
     assert response.status_code == 411
     assert "Send a Content-Length" in response.text
+
+
+def added(get_response):
+    return lambda request: JsonResponse({"added": True})
+
+
+def test_mcp_skips_what_only_pages_need(client):
+    page, mcp = client.get("/echo"), client.get("/mcp")
+    assert hasattr(page.wsgi_request, "session")
+    assert not hasattr(mcp.wsgi_request, "session")
+    assert int(mcp["Content-Length"]) == len(mcp.content)
+    assert mcp["X-Content-Type-Options"] == "nosniff"
+
+
+def test_mcp_never_skips_middleware_that_was_added(client, settings):
+    settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.added"]
+    assert client.get("/mcp").json() == {"added": True}
