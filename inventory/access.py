@@ -53,12 +53,16 @@ class Scope:
         """Empty for a user who sees every site."""
         if self.user is None:
             return []
-        # Plain SQL, because every search runs this and nearly always finds nothing.
+        # Plain SQL, because most requests run this and it nearly always finds nothing.
         sql = "SELECT location_id FROM inventory_usersite WHERE user_id = %s"
         with connection.cursor() as cursor:
             cursor.execute(sql, [self.user.pk])
             ids = [pk for (pk,) in cursor.fetchall()]
         return list(Location.objects.filter(pk__in=ids)) if ids else []
+
+    def sites_given(self, user_has_sites: bool) -> list[Location]:
+        """`sites`, without a query where the caller's own has shown that the user has none."""
+        return self.sites if user_has_sites else vars(self).get("sites", [])
 
     @property
     def limited(self) -> bool:

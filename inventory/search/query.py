@@ -32,12 +32,14 @@ _PAGE = f"""
     SELECT page.rank, item.id, item.sku, item.name, item.unit, item.active, item.reserved,
         location.code, balance.quantity, location.path || location.id || '/',
         CASE WHEN balance.blocked THEN 'blocked' WHEN balance.expires_on < %s THEN 'expired'
-            WHEN location.sellable AND location.parent_sellable THEN 'sellable' END
+            WHEN location.sellable AND location.parent_sellable THEN 'sellable' END,
+        {{has_sites}}
     FROM page
     CROSS JOIN inventory_item AS item
     LEFT JOIN inventory_balance AS balance ON balance.item_id = item.id AND balance.quantity > 0
     LEFT JOIN inventory_location AS location ON location.id = balance.location_id
     WHERE item.id = page.id"""
+_HAS_SITES = "EXISTS (SELECT 1 FROM inventory_usersite WHERE user_id = {:d})"
 
 
 @dataclass(frozen=True)
@@ -79,16 +81,18 @@ def search(
     )
     today = connection.ops.adapt_datefield_value(timezone.localdate())
     params = [*[key] * 4, *params, rank, last_id, limit + 1, today]
+    has_sites = _HAS_SITES.format(scope.user.pk) if scope and scope.user else "false"
     with connection.cursor() as cursor:
-        cursor.execute(_PAGE.format(matches=sql), params)
+        cursor.execute(_PAGE.format(matches=sql, has_sites=has_sites), params)
         records = cursor.fetchall()
 
-    sites = tuple(site.child_path for site in scope.sites) if scope else ()
+    seen = scope.sites_given(records[0][-1]) if scope and records else []
+    sites = tuple(site.child_path for site in seen)
     found: dict[tuple[int, int], _Hit] = {}
     for record in records:
         if (hit := found.get(record[:2])) is None:
             hit = found[record[:2]] = _Hit(*record[2:7])
-        location, quantity, path, state = record[7:]
+        location, quantity, path, state = record[7:-1]
         if quantity and (not sites or path.startswith(sites)):
             hit.by_location[location] += quantity
             hit.by_state[state] += quantity

@@ -129,10 +129,10 @@ def without_placeholders(data: Any) -> Any:
 
 def without_null_filters(query: QueryDict) -> QueryDict:
     """A filter for the lot "null" would find nothing. The word can still be searched for."""
-    kept = query.copy()
-    for name, value in query.items():
-        if name != "query" and _is_placeholder(value):
-            del kept[name]
+    unused = [name for name in query if name != "query" and _is_placeholder(query[name])]
+    kept = query.copy() if unused else query
+    for name in unused:
+        del kept[name]
     return kept
 
 

@@ -4,9 +4,11 @@ import json
 from decimal import Decimal
 from typing import Any
 
-from rest_framework import parsers, renderers
+from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.utils import encoders
+
+_USUAL_ACCEPT = ("*/*", "application/json", "application/json, */*")
 
 
 def to_number(value: Decimal) -> int | float:
@@ -22,6 +24,17 @@ class _Encoder(encoders.JSONEncoder):
 
 class JSONRenderer(renderers.JSONRenderer):
     encoder_class = _Encoder
+
+
+class Negotiation(negotiation.DefaultContentNegotiation):
+    """Skips parsing the Accept headers that nearly every caller sends."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        first = renderers[0]
+        is_usual = request.META.get("HTTP_ACCEPT", "*/*") in _USUAL_ACCEPT and not format_suffix
+        if is_usual and isinstance(first, JSONRenderer):
+            return first, first.media_type
+        return super().select_renderer(request, renderers, format_suffix)
 
 
 class JSONParser(parsers.JSONParser):

@@ -17,6 +17,7 @@ from rest_framework.viewsets import GenericViewSet
 from inventory import ledger
 from inventory.access import Scope, request_scope
 from inventory.api.common.fields import refuse_unknown, without_null_filters, without_placeholders
+from inventory.api.common.json import Negotiation
 from inventory.api.common.pagination import PAGE_ARGUMENTS, PAGE_SIZE, Pagination
 from inventory.models import Via
 from inventory.reports import ReportError
@@ -76,6 +77,7 @@ class StorageFull(exceptions.APIException):
 class StockView(APIView):
     # No docstrings on base classes: the OpenAPI schema would show them.
     permission_classes = [HasPermissionAndScope]
+    content_negotiation_class = Negotiation
     # OPTIONS is off: DRF would describe the body of a POST with the list's row serializer.
     metadata_class = None
     required_permission: str
