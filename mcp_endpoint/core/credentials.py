@@ -30,6 +30,7 @@ _DRF_TOKEN = re.compile(r"[0-9a-f]{40,}")
 # A shorter secret, such as a weak password, could be an ordinary word elsewhere in the data.
 _SHORTEST_TO_SEARCH_FOR = 16
 _MOST_TO_SEARCH_FOR = 200
+_CONTAINERS = (dict, list)
 
 
 def is_secret_name(name: str) -> bool:
@@ -77,7 +78,11 @@ def _redact(data: Any, chosen: Options, found: list[str]) -> Any:
     result = {}
     for name, value in data.items():
         kind = _kind_of(_setting_name(data) if name == "value" else name, chosen)
-        if kind == "secret" or (kind == "key" and _DRF_TOKEN.fullmatch(str(value))):
+        if not kind and isinstance(value, str):  # The commonest cases come first.
+            result[name] = redact_text(value)
+        elif not kind and not isinstance(value, _CONTAINERS):
+            result[name] = value
+        elif kind == "secret" or (kind == "key" and _DRF_TOKEN.fullmatch(str(value))):
             result[name] = _hide(value, found, numbers=not isinstance(value, dict | list))
         elif kind == "secrets":
             result[name] = _hide(value, found, numbers=False)  # `max_tokens` is a count.

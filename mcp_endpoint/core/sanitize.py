@@ -18,11 +18,12 @@ _MODIFIERS = r"\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _HIDDEN_CHARACTER = re.compile(f"[{_HIDDEN}]")
 _MODIFIER_RUN = re.compile(f"([{_MODIFIERS}]{{2}})[{_MODIFIERS}]+")
 _SUSPECT = re.compile(f"[{_HIDDEN}{_MODIFIERS}]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _ESCAPED_CONTROLS = ("\\u00", "\\b", "\\f")
 
 
 def to_json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(data)
 
 
 def clean_text(text: str) -> str:

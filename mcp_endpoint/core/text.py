@@ -50,12 +50,14 @@ def _table(rows: list[dict[str, Any]], indent: str) -> Iterator[str]:
     columns = {key: None for row in rows for key, value in row.items() if value not in _EMPTY}
     yield indent + " | ".join(map(_cell, columns))
     for row in rows:
-        yield indent + " | ".join([_cell(row.get(column)) for column in columns])
+        yield indent + " | ".join(map(_cell, map(row.get, columns)))
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return _quoted(value) if _NEEDS_QUOTES_IN_CELL.search(value) else value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, list):
         return "; ".join(
             [_pairs(each) if isinstance(each, dict) else _inline(each) for each in value]
@@ -74,6 +76,8 @@ def _pairs(data: dict[str, Any]) -> str:
 def _inline(value: Any) -> str:
     if isinstance(value, str):
         return _quoted(value) if _NEEDS_QUOTES_INLINE.search(value) else value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bool) or value is None:
         return to_json(value)
     if isinstance(value, list):

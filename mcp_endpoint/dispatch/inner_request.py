@@ -1,9 +1,10 @@
 """The request that a tool's view receives: the caller's, with the tool's method and arguments."""
 
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from typing import Any
 
+from django.conf import settings
 from django.core.handlers.wsgi import WSGIRequest
 from django.utils.crypto import salted_hmac
 
@@ -105,8 +106,13 @@ def _placeholder_credentials(caller: Caller) -> dict[str, Any]:
     Caches tell users apart by these two headers. Without them, all callers would share one entry.
     """
     identity = f"{caller.user.pk} {caller.client_id} {getattr(caller.token, 'scope', '')}"
-    digest = salted_hmac("mcp_endpoint.caller", identity, algorithm="sha256").hexdigest()
+    digest = _digest(identity, settings.SECRET_KEY)
     return {"HTTP_AUTHORIZATION": f"MCP {digest}", "HTTP_COOKIE": f"mcp_caller={digest}"}
+
+
+@lru_cache(maxsize=1024)
+def _digest(identity: str, secret: str) -> str:
+    return salted_hmac("mcp_endpoint.caller", identity, secret, algorithm="sha256").hexdigest()
 
 
 @cache

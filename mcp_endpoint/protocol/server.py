@@ -12,6 +12,7 @@ from mcp.server.context import CallNext
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.shared.exceptions import MCPError
+from opentelemetry import trace
 from pydantic import BaseModel, ValidationError
 
 from mcp_endpoint.core.call import Call
@@ -77,7 +78,8 @@ def build_server(chosen: Options) -> Server[Any]:
         ttl=chosen.CONFIRMATION_SECONDS + chosen.REPLAY_SECONDS,
         bind_principal=_principal,
     )
-    server.middleware += [
+    server.middleware[:] = [
+        *map(_only_when_tracing, server.middleware),
         _note_failures,
         RequestStateBoundary(sealing, default_audience=chosen.NAME),
     ]
@@ -104,6 +106,18 @@ def _input_schema(name: str) -> dict[str, Any] | None:
     """Only for `Mcp-Param-*` headers. The SDK would walk any other schema for nothing."""
     tool = registry.tools.get(name)
     return input_schema(tool) if tool and tool.operation.signature.has_header_arguments else None
+
+
+def _only_when_tracing(middleware: Any) -> Any:
+    """The SDK's tracing middleware builds a span even when there is no provider to take it."""
+    if type(middleware).__name__ != "OpenTelemetryMiddleware":
+        return middleware
+
+    def traced(ctx: Context, call_next: CallNext) -> Any:
+        is_off = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+        return call_next(ctx) if is_off else middleware(ctx, call_next)
+
+    return traced
 
 
 async def _note_failures(ctx: Context, call_next: CallNext) -> Any:

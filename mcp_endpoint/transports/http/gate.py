@@ -12,6 +12,7 @@ from rest_framework.exceptions import APIException, AuthenticationFailed, NotAut
 from mcp_endpoint.core.call import Caller
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.results import failure
+from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.authentication import request_to_authenticate
 from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
@@ -120,7 +121,7 @@ def check_message(message: Any, body: bytes) -> None:
     if body.count(b"[") + body.count(b"{") > _PARSER_DEPTH and _is_deep(message, _PARSER_DEPTH):
         raise too_deep()
     try:
-        json.dumps(message, ensure_ascii=False).encode()
+        to_json(message).encode()
     except UnicodeEncodeError:
         raise Rejected(
             "The message has a lone surrogate: half of a character. Send whole characters.",
