@@ -12,11 +12,13 @@ from pathlib import Path
 import psycopg
 
 
-def parser(description, *, rounds):
+def parser(description, *, rounds, keeps=True):
     arguments = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     arguments.add_argument("--rounds", type=positive, default=rounds)
+    if not keeps:
+        return arguments
     arguments.add_argument(
         "--keep",
         type=Path,
