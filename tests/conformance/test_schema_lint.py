@@ -24,4 +24,4 @@ def test_no_schema_gets_an_error_or_a_warning(server, token, era):
     done = inspector(server, token, "--method=tools/list", "--strict", era=era)
     # Warnings leave the exit status at 0.
     assert (done.returncode, done.stderr) == (0, "")
-    assert len(json.loads(done.stdout)["tools"]) == 10
+    assert len(json.loads(done.stdout)["tools"]) == 11

@@ -33,7 +33,7 @@ NEED_A_SESSION = {
 }
 NEED_LOGGING = {"logging-set-level": 1, "tools-call-with-logging": 1}
 NEED_INPUT_DURING_A_TASK = {"tasks-mrtr-input": 3, "tasks-dispatch-and-envelope": 1}
-NEED_SUBSCRIPTIONS = {"server-stateless": 5, "tasks-status-notifications": 1}
+NEED_OTHER_NOTICES = {"server-stateless": 2, "tasks-status-notifications": 1}
 FIND_NO_SESSION = {"server-sse-multiple-streams": 1, "server-sse-polling": 1}
 
 EXPECTED = {
@@ -42,7 +42,7 @@ EXPECTED = {
         passed=37,
         unscored=13,
         failures=NEED_INPUT_DURING_A_TASK,
-        skips=NEED_SUBSCRIPTIONS,
+        skips=NEED_OTHER_NOTICES,
     ),
     "2025-11-25": Expected(
         required=30,
