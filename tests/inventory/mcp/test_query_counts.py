@@ -51,7 +51,7 @@ def test_reads(manager, skus):
     counts["pick"] = counted(host, "stock_report", kind="pick", reference="SO-1")[1]
     counts["trace"] = counted(host, "stock_report", kind="trace", sku="W-0", lot="L")[1]
     assert counts == {
-        "search": 2,
+        "search": 1,
         "item": 7,
         "movements": 5,
         "reorder": 6,
