@@ -13,8 +13,15 @@ class InventoryConfig(AppConfig):
         from inventory.events import approvals, receivers  # noqa: F401
         from inventory.groups import create_groups
         from inventory.ledger.books.checkpoints import catch_up_after_migrating
+        from inventory.ledger.storage.statistics import refresh_statistics
         from inventory.search.index import install_index
         from inventory.summary.triggers import install_totals
 
-        for receiver in (create_groups, install_index, install_totals, catch_up_after_migrating):
+        for receiver in (
+            create_groups,
+            install_index,
+            install_totals,
+            refresh_statistics,
+            catch_up_after_migrating,
+        ):
             post_migrate.connect(receiver, sender=self)

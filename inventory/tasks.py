@@ -2,6 +2,7 @@ from celery import shared_task
 
 from inventory.events import tasks  # noqa: F401 (Celery looks only here)
 from inventory.ledger.books import checkpoints
+from inventory.ledger.storage.statistics import refresh_statistics
 from inventory.ledger.storage.totals import store_expiry
 from inventory.summary.triggers import fold
 
@@ -15,5 +16,6 @@ def warm_summary() -> None:
 
 @shared_task(ignore_result=True)
 def keep_up_with_history() -> None:
-    """Make the checkpoints that are due, so that reports never have far to replay."""
+    """Refresh the statistics and make the checkpoints that are due, so that reports stay quick."""
+    refresh_statistics()
     checkpoints.catch_up()

@@ -25,6 +25,7 @@ from inventory.ledger.stock.lines import lot_name
 from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import lock_all
 from inventory.ledger.storage.sql import insert_rows
+from inventory.ledger.storage.statistics import refresh_statistics
 from inventory.ledger.storage.timeline import Moment, Past, Timeline, moment_of
 from inventory.ledger.storage.totals import restate_totals
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork, check_room
@@ -160,6 +161,7 @@ def record_import(
     work.write(change)
     _write_balances(rows, change)
     _write_movements(moved, change, counted_at)
+    transaction.on_commit(refresh_statistics, robust=True)
     checkpoints.drop({row.item_id: day for row in moved})
     places = ((row.item_id, row.location_id) for row in rows)
     restate_totals({row.item_id for row in rows}, change, places)

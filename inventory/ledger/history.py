@@ -7,13 +7,17 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from django.db import transaction
 from django.utils import timezone
 
 from inventory.ledger.books.recording import keep_edited_costs
 from inventory.ledger.errors import check_length
 from inventory.ledger.signals import announce, edits_recorded
 from inventory.ledger.storage.sql import insert_rows
+from inventory.ledger.storage.statistics import refresh_statistics
 from inventory.models import Change, Edit, Hold, Item, Location, Via, format_quantity
+
+_CHANGES_BETWEEN_STATISTICS = 500
 
 
 class Edited(NamedTuple):
@@ -57,6 +61,8 @@ class Actor:
         keep_edited_costs(change, edited)
         edits_recorded.send(Change, change=change, edits=edited)
         announce()
+        if change.pk % _CHANGES_BETWEEN_STATISTICS == 0:
+            transaction.on_commit(refresh_statistics, robust=True)
         return change
 
 

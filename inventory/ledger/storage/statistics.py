@@ -1,0 +1,40 @@
+"""Keeping fresh the statistics by which SQLite chooses an index. PostgreSQL does so itself."""
+
+from typing import Any
+
+from django.apps import apps
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+
+# Figures from a small table would tell SQLite to read all of it, also once it has grown.
+_FEWEST_ROWS = 1000
+# Of each index, so that writers wait for a moment only, however long the history is.
+_ROWS_READ = 100_000
+
+
+def refresh_statistics(using: str = DEFAULT_DB_ALIAS, **kwargs: Any) -> None:
+    """Analyse each table that has doubled or halved since last time. Receives `post_migrate`."""
+    connection = connections[using]
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        existing = set(connection.introspection.table_names(cursor))
+        known, outdated = _known_sizes(cursor), []
+        for table in {model._meta.db_table for model in apps.get_models()} & existing:
+            name = connection.ops.quote_name(table)
+            (rows,) = cursor.execute(f"SELECT count(*) FROM {name}").fetchone()
+            if rows >= _FEWEST_ROWS and not rows / 2 < known.get(table, 0) < rows * 2:
+                outdated.append(name)
+        cursor.execute(f"PRAGMA analysis_limit = {_ROWS_READ}")
+        for name in outdated:
+            with transaction.atomic(using):
+                cursor.execute(f"ANALYZE {name}")
+                # Other connections read the statistics again only when the schema changes.
+                cursor.execute("CREATE VIEW inventory_analysed AS SELECT 1")
+                cursor.execute("DROP VIEW inventory_analysed")
+
+
+def _known_sizes(cursor: Any) -> dict[str, int]:
+    if not cursor.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'").fetchone():
+        return {}
+    sql = "SELECT tbl, max(CAST(stat AS integer)) FROM sqlite_stat1 GROUP BY tbl"
+    return dict(cursor.execute(sql).fetchall())
