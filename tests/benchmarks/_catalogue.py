@@ -15,7 +15,17 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from inventory.ledger.storage.totals import store_expiry
-from inventory.models import Alias, Balance, Barcode, Change, Item, Location, Movement, lookup_key
+from inventory.models import (
+    Alias,
+    Balance,
+    Barcode,
+    Change,
+    Item,
+    Location,
+    Movement,
+    day_of,
+    lookup_key,
+)
 from inventory.search import search_text
 
 SITES, AISLES, BINS = 10, 300, 9690  # 10,000 locations, three levels deep.
@@ -103,7 +113,12 @@ def build(size):
             if number % 10 == 1:
                 moment = start + timedelta(days=364) * (number / size)
                 at = connection.ops.adapt_datetimefield_value(moment)
-                change = {"id": number // 10 + 1, "at": at, "via": "rest"}
+                change = {
+                    "id": number // 10 + 1,
+                    "at": at,
+                    "occurred_on": day_of(moment),
+                    "via": "rest",
+                }
                 rows[Change].append(change | {"client": "", "reason": "", "reference": ""})
             on_hand = _add_stock(rows, rng, number, rng.choice(places).pk, change)
             _add_item(rows, rng, number, on_hand, planted.get(number, ""))
@@ -178,7 +193,7 @@ def _add_stock(rows, rng, number, location_id, change):
         held += quantity * _ONE
         movement = {"action": action, "quantity": quantity * _ONE, "after": held, "lot_key": lot}
         origin = {"change_id": change["id"], "at": change["at"], "hold_quantity": 0}
-        rows[Movement].append(where | movement | origin)
+        rows[Movement].append(where | movement | origin | {"occurred_on": change["occurred_on"]})
     balance = {"quantity": held, "expires_on": expires_on, "moved_at": change["at"]}
     rows[Balance].append(where | balance)
     return held

@@ -36,17 +36,18 @@ def folder(chosen):
                     owner.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
-def catalogue(keep, size, server=None):
-    """An installation of `size` items, on the PostgreSQL `server` or else on SQLite.
+def catalogue(keep, size, server=None, generator="catalogue"):
+    """An installation of a generator's `size`, on the PostgreSQL `server` or else on SQLite.
 
     It is built again if the stock tables or the generator changed, or a build was cut short.
     """
-    home = keep / f"{'postgresql' if server else 'sqlite'}-{size}"
-    stamp, recipe = home / "built", _recipe()
+    label = f"{generator}_{size}"
+    home = keep / f"{'postgresql' if server else 'sqlite'}-{label}"
+    stamp, recipe = home / "built", _recipe(generator)
     current = stamp.exists() and stamp.read_text() == recipe
     env = {}
     if server:
-        name = _database_name(keep, size)
+        name = _database_name(keep, label)
         env["DATABASE_URL"] = urlsplit(server)._replace(path=f"/{name}").geturl()
         with _owner(server) as owner:
             found = owner.execute("SELECT FROM pg_database WHERE datname = %s", [name])
@@ -59,7 +60,7 @@ def catalogue(keep, size, server=None):
     product = Product(home, env=env)
     product.run("migrate")
     if not current:
-        code = f"from tests.benchmarks._catalogue import build; build({size})"
+        code = f"from tests.benchmarks._{generator} import build; build({size})"
         command = [*product.program, "shell", "--no-imports", "-c", code]
         subprocess.run(command, env=product.env, check=True)
         product.user(USER, "Manager")
@@ -85,11 +86,11 @@ def _owner(server):
     return psycopg.connect(server, dbname="postgres", autocommit=True)
 
 
-def _database_name(keep, size):
-    return f"benchmark_{size}_{hashlib.sha256(bytes(keep)).hexdigest()[:8]}"
+def _database_name(keep, label):
+    return f"benchmark_{label}_{hashlib.sha256(bytes(keep)).hexdigest()[:8]}"
 
 
-def _recipe():
+def _recipe(generator):
     migrations = sorted(ROOT.glob("inventory/migrations/0*.py"))
-    sources = [ROOT / "tests/benchmarks/_catalogue.py", *migrations]
+    sources = [ROOT / f"tests/benchmarks/_{generator}.py", *migrations]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

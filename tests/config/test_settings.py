@@ -106,6 +106,8 @@ def test_the_public_url_is_kept_as_a_browser_would_send_it(written, meant):
         ("TIME_ZONE", "Tokyo"),
         ("TIME_ZONE", "Asia"),
         ("LANGUAGE_CODE", "jp"),
+        ("COSTING", "lifo"),
+        ("CURRENCY", "yen"),
         ("IMPORT_ENCODING", "japanese"),
         ("LOG_LEVEL", "loud"),
         ("BACKUP_DIR", "backups"),

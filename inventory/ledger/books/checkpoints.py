@@ -1,5 +1,6 @@
 """Making and dropping checkpoints. An item's are written only under its lock."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from typing import Any
@@ -10,9 +11,10 @@ from django.db.models import Exists, Min, OuterRef, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from inventory.chunks import chunks
-from inventory.ledger.books.loading import Books
+from inventory.ledger.books.loading import Books, MonthEnd
 from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import lock_all, lock_items, share_ledger
+from inventory.ledger.storage.sql import insert_rows
 from inventory.models import Action, Checkpoint, Item, Movement
 
 _ITEMS_AT_ONCE = 100  # Writers wait for one batch at most.
@@ -22,7 +24,11 @@ def bring_up_to_date(locked_items: Iterable[int], until: date) -> Books:
     """Replay items through a day, and save a checkpoint for each past month on the way."""
     last_month = periods.end_of_month_before(periods.today())
     books = Books(locked_items, last_month, until)
-    Checkpoint.objects.bulk_create(books.checkpoints(last_month), batch_size=500)
+    rows = (
+        (pk, day, json.dumps(state), json.dumps(values), periods.method())
+        for pk, day, state, values in books.checkpoints(last_month)
+    )
+    insert_rows(Checkpoint, [*MonthEnd._fields, "method"], rows)
     books.run_through(until)
     return books
 

@@ -29,7 +29,11 @@ def cost_histories(item_ids: Iterable[int]) -> dict[int, CostHistory]:
 
 
 def cost_on(item_id: int, day: date) -> Decimal | None:
-    cost = [cost for since, cost in cost_histories([item_id])[item_id] if since <= day][-1]
+    return cost_in(cost_histories([item_id])[item_id], day)
+
+
+def cost_in(history: CostHistory, day: date) -> Decimal | None:
+    cost = [cost for since, cost in history if since <= day][-1]
     return None if cost is None else from_scaled(cost)
 
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from inventory.chunks import chunks
 from inventory.costing import METHODS, Entry, Pool, Replay
@@ -27,6 +27,15 @@ _LATEST_CHECKPOINTS = """
             SELECT id FROM inventory_checkpoint
             WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
         ) FROM inventory_item AS item WHERE item.id IN ({ids}))"""
+
+
+class MonthEnd(NamedTuple):
+    """The fields of a `Checkpoint`, but for its method."""
+
+    item_id: int
+    day: date
+    state: dict[str, Any]
+    movement_values: dict[str, int | None]
 
 
 class Books:
@@ -66,21 +75,14 @@ class Books:
                 balances.pop(key, None)
         return passed
 
-    def checkpoints(self, last_day: date) -> Iterator[Checkpoint]:
-        """Go on through each month that ends by `last_day`, and give its unsaved checkpoints."""
+    def checkpoints(self, last_day: date) -> Iterator[MonthEnd]:
+        """Go on through each month that ends by `last_day`, and give its checkpoints."""
         while (day := self._replay.next_day) and (day := periods.month_end(day)) <= last_day:
             moved: dict[int, dict[str, int | None]] = defaultdict(dict)
             for entry in self.run_through(day):
                 moved[entry.item][str(entry.id)] = self.values[entry.id]
             for pk, values in moved.items():
-                state = _as_state(self.pools[pk], self.balances[pk])
-                yield Checkpoint(
-                    item_id=pk,
-                    method=periods.method(),
-                    day=day,
-                    state=state,
-                    movement_values=values,
-                )
+                yield MonthEnd(pk, day, _as_state(self.pools[pk], self.balances[pk]), values)
 
     def _load(self, item_ids: Collection[int], start: date, until: date) -> list[Entry]:
         method, used = periods.method(), {}

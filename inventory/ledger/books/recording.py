@@ -11,18 +11,12 @@ from django.dispatch import receiver
 
 from inventory.chunks import chunks
 from inventory.ledger.books import checkpoints
-from inventory.ledger.books.valuation import as_money, value_of
+from inventory.ledger.books.valuation import as_money, is_plain, set_plain_value
 from inventory.ledger.storage import periods
 from inventory.ledger.storage.locks import lock_items, share_ledger
 from inventory.ledger.storage.sql import insert_rows
 from inventory.ledger.storage.unit_of_work import StockUnitOfWork
-from inventory.models import Action, Change, Edit, Item, PastCost, QuantityField, day_of
-
-# At standard cost these are worth their quantity times a cost that is at hand.
-_PLAIN = {
-    *(Action.RECEIVE, Action.ISSUE, Action.DISCARD, Action.TRANSFER, Action.COUNT),
-    *(Action.BLOCK, Action.UNBLOCK),
-}
+from inventory.models import Change, Edit, Item, PastCost, QuantityField, day_of
 
 
 def value_new(work: StockUnitOfWork) -> None:
@@ -31,14 +25,11 @@ def value_new(work: StockUnitOfWork) -> None:
     first_days: dict[int, date] = {}
     # An item's first write of a month makes the checkpoint of its last, worker or no worker.
     replayed = set(work.idle) if movements else set()
-    is_standard = periods.method() == "standard"
     for movement in movements:
         pk, day = movement.item_id, movement.occurred_on
         first_days[pk] = min(day, first_days.get(pk, day))
-        if is_standard and day == today and movement.action in _PLAIN:
-            paid = movement.unit_cost
-            cost = movement.item.unit_cost if paid is None else paid
-            movement.value = value_of(movement.quantity, cost)
+        if day == today and is_plain(movement):
+            set_plain_value(movement, movement.item.unit_cost)
         else:
             replayed.add(pk)
     checkpoints.drop(first_days)

@@ -12,13 +12,18 @@ from django.db.models import Exists, OuterRef, QuerySet
 from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.costing import VALUE_PLACES, share, split
+from inventory.ledger.books.costs import cost_histories, cost_in
 from inventory.ledger.books.loading import Books, replayed_values, stored_values
 from inventory.ledger.storage import periods
-from inventory.models import Balance, Item, Location, Movement, below
+from inventory.models import Action, Balance, Item, Location, Movement, below
 from inventory.models.quantity import PLACES, from_scaled
 
 EXACT = Context(prec=60)
 _ITEMS_AT_ONCE = 1800  # Bounds the memory that a report takes.
+_PLAIN = {
+    *(Action.RECEIVE, Action.ISSUE, Action.DISCARD, Action.TRANSFER, Action.COUNT),
+    *(Action.BLOCK, Action.UNBLOCK),
+}
 
 
 class Named(NamedTuple):
@@ -141,6 +146,11 @@ def value_by_month(months: int = 12, *, scope: Scope | None = None) -> list[tupl
 def set_values(movements: Iterable[Movement]) -> None:
     """Set `value` on stored movements."""
     movements = list(movements)
+    plain = list(filter(is_plain, movements))
+    histories = cost_histories({each.item_id for each in plain})
+    for movement in plain:
+        set_plain_value(movement, cost_in(histories[movement.item_id], movement.occurred_on))
+    movements = [each for each in movements if not is_plain(each)]
     keys = [(each.pk, each.item_id, each.occurred_on) for each in movements]
     last_month = periods.end_of_month_before(periods.today())
     values = stored_values(key for key in keys if key[2] <= last_month)
@@ -148,6 +158,16 @@ def set_values(movements: Iterable[Movement]) -> None:
         values |= replayed_values(rest)
     for movement in movements:
         movement.value = as_money(values[movement.pk])
+
+
+def is_plain(movement: Movement) -> bool:
+    """Whether it is worth its quantity times a cost, whatever came before. That takes no replay."""
+    return periods.method() == "standard" and movement.action in _PLAIN
+
+
+def set_plain_value(movement: Movement, standard_cost: Decimal | None) -> None:
+    paid = movement.unit_cost
+    movement.value = value_of(movement.quantity, standard_cost if paid is None else paid)
 
 
 def as_money(value: int | None) -> Any:

@@ -1,11 +1,11 @@
 """Checking the checkpoints and the closed months against a replay from the very start."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from inventory.chunks import chunks
-from inventory.ledger.books.loading import Books
+from inventory.ledger.books.loading import Books, MonthEnd
 from inventory.ledger.books.valuation import as_money
 from inventory.ledger.errors import LedgerError
 from inventory.ledger.storage import periods
@@ -31,7 +31,7 @@ def discrepancies() -> Iterator[str]:
         stored = list(Checkpoint.objects.filter(item__in=ids, method=periods.method()))
         last_day = max([last_month, *closings, *(each.day for each in stored)])
         books = Books(ids, date.min, last_day)
-        replayed: list[Checkpoint] = []
+        replayed: list[MonthEnd] = []
         for day in closings:
             replayed += books.checkpoints(day)
             books.run_through(day)
@@ -65,8 +65,8 @@ def _standing_closings() -> dict[date, Closing]:
     return standing
 
 
-def _compare(stored: list[Checkpoint], replayed: list[Checkpoint]) -> Iterator[str]:
-    def contents(checkpoints: list[Checkpoint]) -> dict[tuple[int, date], object]:
+def _compare(stored: list[Checkpoint], replayed: list[MonthEnd]) -> Iterator[str]:
+    def contents(checkpoints: Iterable[Checkpoint | MonthEnd]) -> dict[tuple[int, date], object]:
         return {(c.item_id, c.day): (c.state, c.movement_values) for c in checkpoints}
 
     kept, right = contents(stored), contents(replayed)

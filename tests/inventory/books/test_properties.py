@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from django.db import transaction
@@ -105,6 +106,8 @@ def check_flows(period):
 
 
 def test_the_books_add_up_whatever_is_done(chance, clock):
+    opening = [Line("receive", sku, 60, place) for sku in SKUS for place in PLACES]
+    ledger.apply(opening, SYSTEM, occurred_on=DAYS[0])
     # Few days, so that much happens on each.
     live(chance, 50, DAYS[::9])
     ledger.close_month(nov(1))
@@ -115,9 +118,10 @@ def test_the_books_add_up_whatever_is_done(chance, clock):
     clock.shift(timedelta(30))
     live(chance, 10, DAYS[62::4])
 
+    assert Movement.objects.values("action").distinct().count() >= 10
     assert everything(OCTOBER, NOVEMBER) == closed
     months = [check_flows(period) for period in (OCTOBER, NOVEMBER, DECEMBER)]
-    for month, following in zip(months, months[1:], strict=False):
+    for month, following in pairwise(months):
         assert month["closing"] == following["opening"]
         assert month["closing_value"] == following["opening_value"]
     check_flows(QUARTER)
@@ -128,7 +132,10 @@ def test_the_books_add_up_whatever_is_done(chance, clock):
     assert list(ledger.discrepancies()) == []
     periods = NOVEMBER, (dec(3), dec(20))
     with_checkpoints = everything(*periods)
-    assert Checkpoint.objects.all().delete()[0] > 6
+    moved = Movement.objects.filter(occurred_on__lte=dec(31)).values_list("item", "occurred_on")
+    due = {(item, books.month_end(day)) for item, day in moved}
+    assert set(Checkpoint.objects.values_list("item", "day")) == due
+    Checkpoint.objects.all().delete()
     assert everything(*periods) == with_checkpoints
 
 

@@ -87,7 +87,7 @@ def test_writes(manager, skus):
     apply("save_item", sku="W-0", notes="Zinc")
     apply("save_location", code="A-3", name="Top shelf")
     assert counts == {
-        "update_inventory": (23, 25),
+        "update_inventory": (21, 23),
         "undo_change": (31, 33),
         "hold_stock": (18, 20),
         "save_item": (23, 25),
