@@ -24,9 +24,8 @@ def locked_users(users: Iterable[Any]) -> list[Any]:
     by_address = attempts.values("username", "ip_address").annotate(
         failures=Sum("failures_since_start")
     )
-    locked = {
-        row["username"] for row in by_address.filter(failures__gte=settings.AXES_FAILURE_LIMIT)
-    }
+    limit = settings.AXES_FAILURE_LIMIT  # type: ignore[misc]  # Set by `configure`.
+    locked = {row["username"] for row in by_address.filter(failures__gte=limit)}
     return [user for user, name in names.items() if name in locked]
 
 

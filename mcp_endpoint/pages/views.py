@@ -104,7 +104,7 @@ class RequestView(ApprovalPage):
 
     def _open_request(self, asked: ApprovalRequest) -> dict[str, Any]:
         """The form, and the figures as they are at this moment."""
-        context = {
+        context: dict[str, Any] = {
             "is_open": True,
             "may_approve": reviews.may_approve(asked, self.user),
             "pause": pause.current_pause(),

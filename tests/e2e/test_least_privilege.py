@@ -72,7 +72,9 @@ def test_every_tool_resource_prompt_and_completion_works(host):
     host.apply("save_item", sku="GLV-1", add_aliases=["gloves", "mitts"], reorder_point=90)
     host.apply("save_item", sku="GLV-1", remove_aliases=["mitts"], remove_barcodes=["2001"])
     host.move("receive", 20, lot="L1", expires_on="2099-01-01")
-    host.product.python("from inventory.models import Location; Location(code='SHOP').save()")
+    host.apply("save_location", code="SHOP", create=True)
+    packed = host.apply("save_item", sku="GLV-1", packs=[{"name": "case", "size": 6}])
+    host.apply("undo_change", change_id=packed["change_id"])
     five = [{"sku": "GLV-1", "quantity": 5}]
     [hold] = host.apply("hold_stock", action="reserve", lines=five, reference="O-1")["holds"]
     host.apply("hold_stock", action="expect", lines=five, reference="P-1")

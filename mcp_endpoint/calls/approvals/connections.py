@@ -50,7 +50,8 @@ def remember(caller: Caller) -> dict[str, Any]:
 
 def request_of(asked: ApprovalRequest) -> HttpRequest:
     """Like the host's own request, but in the language of whoever is looking."""
-    return local_request({**asked.connection["environ"], "HTTP_ACCEPT_LANGUAGE": get_language()})
+    language = get_language() or ""
+    return local_request({**asked.connection["environ"], "HTTP_ACCEPT_LANGUAGE": language})
 
 
 def restore(asked: ApprovalRequest) -> Caller:
