@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal, localcontext
 
+from django.db.models import Max, Q
+
 from inventory.chunks import chunks
+from inventory.ledger.books import method
 from inventory.ledger.books.valuation import EXACT, set_values, value_of
 from inventory.models import Action, Change, Edit, Item, Movement, Via
 
@@ -49,9 +52,12 @@ def worth_of(change: Change) -> Worth:
     repriced = [edit for edit in edits if _is_repricing(edit)]
     moved = {movement.item_id for movement in movements}
     items = Item.objects.in_bulk(moved | {edit.item_id for edit in repriced})
-    worth = _of_movements(movements, items, _replaced_costs(change, moved))
-    worth += _of_edits(edits, items)
-    if any(edit.old is None and items[edit.item_id or 0].on_hand for edit in repriced):
+    least_costs, paid = _replaced_costs(change, moved), _paid_before_assistants(change, moved)
+    for pk, cost in paid.items():
+        least_costs[pk] = max(least_costs.get(pk, Decimal(0)), cost or Decimal(0))
+    worth = _of_movements(movements, items, least_costs) + _of_edits(edits, items)
+    first_cost = any(edit.old is None and items[edit.item_id or 0].on_hand for edit in repriced)
+    if first_cost or any(cost is None and items[pk].unit_cost is None for pk, cost in paid.items()):
         return Worth(worth.lines, None, None)
     return worth
 
@@ -69,6 +75,22 @@ def _replaced_costs(change: Change, item_ids: Collection[int]) -> dict[int, Deci
             if old is not None:
                 costs[pk] = max(costs.get(pk, Decimal(0)), Decimal(old))
     return costs
+
+
+def _paid_before_assistants(change: Change, item_ids: Collection[int]) -> dict[int, Decimal | None]:
+    """The highest earlier price of each item that an assistant has priced in the last 24 hours."""
+    if method() == "standard":
+        return {}
+    recent = Q(change__via=Via.MCP, change__at__gte=change.at - _COST_MEMORY)
+    priced = Movement.objects.filter(unit_cost__isnull=False).exclude(change=change)
+    paid: dict[int, Decimal | None] = {}
+    for ids in chunks(item_ids):
+        touched = set(priced.filter(recent, item__in=ids).values_list("item_id", flat=True))
+        earlier = priced.filter(item__in=touched).exclude(recent).order_by()
+        paid |= dict.fromkeys(touched) | dict(
+            earlier.values_list("item").annotate(Max("unit_cost"))
+        )
+    return paid
 
 
 def _of_movements(

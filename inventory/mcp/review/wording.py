@@ -1,17 +1,19 @@
 """The values of a result as a person reads them."""
 
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import Model
-from django.template.defaultfilters import floatformat
+from django.utils import timezone
 from django.utils.formats import number_format
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from inventory.models import format_quantity
+from inventory.money import format_money
 from mcp_endpoint import Quoted
 
 _LABELS = {
@@ -34,7 +36,11 @@ def difference(value: Any, unit: str) -> str:
 
 
 def money(value: Any) -> str:
-    return _("Unknown: no cost") if value is None else floatformat(value, "-2g")
+    return _("Unknown: no cost") if value is None else format_money(value)
+
+
+def moment(value: str) -> str:
+    return f"{timezone.localtime(datetime.fromisoformat(value)):%Y-%m-%d %H:%M}"
 
 
 def label(model: type[Model], name: str) -> str:

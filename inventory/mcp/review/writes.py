@@ -6,9 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from django.db.models import Model
+from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from inventory.ledger import books
 from inventory.mcp.review import wording
 from inventory.mcp.review.audience import Audience
 from inventory.models import Action, Edit, Hold, Item, Location
@@ -95,6 +97,8 @@ def _review(
             for label, name in named
             if amounts.get(name, 0) != 0
         ]
+    if (day := result.get("occurred_on")) and day != timezone.localdate().isoformat():
+        totals.append((_("Dated"), day))
     warnings = [*result.get("warnings", []), *result.get("notes", [])]
     if warnings and audience.sees_less:
         warnings = [_("There are warnings, which are not shown: they may concern other sites.")]
@@ -117,23 +121,33 @@ def _stock_rows(write: ProposedWrite, audience: Audience) -> list[ReviewRow]:
     values = _line_values(lines) if audience.scope.sees_cost else None
     rows = []
     for number, line in enumerate(lines):
-        unit = line["unit"]
-        facts: list[Sequence[Any]] = [
-            (capfirst(Action(line["action"]).label), wording.difference(line["difference"], unit)),
-            (
-                capfirst(_("on hand")),
-                wording.number(line["before"]),
-                wording.quantity(line["after"], unit),
-            ),
-        ]
+        facts = _movement_facts(line)
         if line["lot"]:
             facts.append((_("Lot"), Quoted(line["lot"]) if names_lots else line["lot"]))
         if line.get("expires_on"):
             facts.append((_("Expires"), line["expires_on"]))
-        if values and line["difference"] and len(lines) > 1:
+        if audience.scope.sees_cost and line.get("unit_cost") is not None:
+            facts.append(_fact(Item, "unit_cost", line["unit_cost"], False))
+        if values and values[number] and len(lines) > 1:
             facts.append((capfirst(_("value")), wording.money(values[number])))
         rows.append(ReviewRow(line["name"], f"{line['sku']} · {line['location']}", facts))
     return rows
+
+
+def _movement_facts(line: Row) -> list[Sequence[Any]]:
+    unit, action = line["unit"], capfirst(Action(line["action"]).label)
+    if line["action"] == Action.REPRICE:
+        return [(action, _("The cost of a receipt is corrected. No stock moves."))]
+    if line.get("restated"):
+        return [(_("A later count is restated"), wording.difference(line["difference"], unit))]
+    before, after = wording.number(line["before"]), wording.quantity(line["after"], unit)
+    facts: list[Sequence[Any]] = [
+        (action, wording.difference(line["difference"], unit)),
+        (capfirst(_("on hand")), before, after),
+    ]
+    if line.get("counted_at"):
+        facts.append((_("Counted at"), wording.moment(line["counted_at"])))
+    return facts
 
 
 def _short_rows(write: ProposedWrite, audience: Audience) -> list[ReviewRow]:
@@ -158,7 +172,7 @@ def _line_values(lines: Sequence[Row]) -> list[Decimal | None]:
     def value(line: Row) -> Decimal | None:
         if line.get("value") is not None:
             return abs(Decimal(str(line["value"])))
-        cost = costs.get(line["sku"])
+        cost = costs.get(line["sku"]) if books.method() == "standard" else None
         return None if cost is None else abs(Decimal(str(line["difference"]))) * cost
 
     return [value(line) for line in lines]
