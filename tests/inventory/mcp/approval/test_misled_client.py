@@ -159,6 +159,20 @@ def test_undoing_the_edit_that_raised_the_cost_first(host):
     assert (status(host, **ALL), on_hand()) == (PENDING, 456)
 
 
+@pytest.mark.parametrize("unit_cost", [2700, 1, None])
+@pytest.mark.parametrize("costing", ["fifo", "last_purchase"])
+def test_lowering_what_was_paid_first(host, rice, settings, costing, unit_cost):
+    settings.COSTING = costing
+    ledger.save_item("RICE", {"unit_cost": unit_cost}, actor=SYSTEM)
+    if costing == "fifo":
+        line = {"action": "reprice", "sku": "RICE", "change_id": rice.pk, "unit_cost": 0}
+        status(host, lines=[line])
+    else:
+        status(host, lines=bags("receive", 1, "TOKYO", unit_cost=0))
+
+    assert (status(host, **ALL), on_hand() >= 456) == (PENDING, True)
+
+
 def test_counting_to_zero(host):
     assert (status(host, lines=bags("count", 0)), on_hand()) == (PENDING, 456)
 

@@ -9,7 +9,7 @@ from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.testing import MCPClient
 from tests.approving import Browser, ask
 from tests.inventory.mcp.approval.conftest import bags, on_hand
-from tests.inventory.stockroom import hold, move
+from tests.inventory.stockroom import day, hold, move
 
 FIVE = [{"sku": "RICE", "quantity": 5}]
 WRITES = {
@@ -115,6 +115,21 @@ def test_a_recall_names_its_lot_and_the_orders_that_it_leaves_short(host, boss):
     page = Browser(boss).read(url)
     assert "Block" in page and "Lot L7" in page, page
     assert "Order left short SO-1 こしひかり 5kg 4 袋" in page, page
+
+
+def test_a_back_dated_receipt_shows_its_day_and_its_cost(host, boss):
+    arguments = {"lines": bags("receive", 2, "TOKYO", unit_cost=2950), "occurred_on": str(day(-1))}
+    page = Browser(boss).read(ask(host, "update_inventory", **arguments)[0])
+
+    assert f"Dated {day(-1)}" in page and "Unit cost 2,950" in page
+
+
+def test_a_reprice_shows_the_new_cost_and_what_it_revalues(host, boss, rice, settings):
+    settings.COSTING = "fifo"
+    lines = [{"action": "reprice", "sku": "RICE", "change_id": rice.pk, "unit_cost": 1700}]
+    page = Browser(boss).read(ask(host, "update_inventory", lines=lines)[0])
+
+    assert "revalued 456,000" in page and "Unit cost 1,700" in page and "Dated" not in page
 
 
 def test_the_page_is_in_the_approvers_language_with_todays_figures(host, boss):
