@@ -66,8 +66,8 @@ endpoint.tool(
         "and until (30 days). idle: not issued since (90 days). changes: who changed stock, "
         "items, holds or locations, with old and new values. flow: the books from since to until "
         "(this month), in units and money: opening, received (purchases), issued (cost of goods "
-        "sold), discarded (waste), counted (losses), closing; group_by party gives suppliers and "
-        "customers. Each has a url to download it."
+        "sold), discarded (waste), counted (losses), closing; group_by party is who delivered or "
+        "bought. Each has a url to download it."
     ),
 )
 endpoint.tool(

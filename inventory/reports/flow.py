@@ -10,6 +10,12 @@ from inventory.reports.costs import is_cost
 from inventory.reports.selection import UNROUNDED, Filters, Row, Selection, if_set
 
 _TENTH = Decimal("0.1")
+_GROUPING_NOTES = {
+    "party": "The row without a party has all that was booked without one; group_by supplier goes"
+    " by each item's usual supplier instead.",
+    "supplier": "supplier is each item's usual one, as it is set now; group_by party goes by who"
+    " really delivered.",
+}
 
 
 def flow(filters: Filters) -> Selection:
@@ -67,6 +73,4 @@ def _note(filters: Filters, since: date, until: date) -> str:
             f"Values are by {books.method()} costing. issued_value is the cost of goods sold, and"
             " received_value is purchases. Uncosted items add nothing to them."
         )
-    if filters.group_by == "party":
-        sentences.append("The row without a party has all that was booked without one.")
-    return " ".join(sentences)
+    return " ".join([*sentences, _GROUPING_NOTES.get(filters.group_by, "")]).strip()

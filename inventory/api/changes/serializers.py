@@ -47,7 +47,7 @@ class LineInput(InputSerializer):
         required=False, min_value=0, max_value=36500, help_text="issue: skip lots expiring sooner."
     )
     unit_cost = Quantity(required=False, help_text="receive, reprice: per unit, not per pack.")
-    change_id = Id(required=False, help_text="reprice: the receipt.")
+    change_id = Id(required=False, help_text="reprice: the receipt, from list_movements.")
     counted_at = TimeOfCount(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

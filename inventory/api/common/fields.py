@@ -53,7 +53,7 @@ class Moment(serializers.DateTimeField):
 
 
 class TimeOfCount(serializers.DateTimeField):
-    """A day and time, or a time of today. Without an offset it is in the warehouse's time zone."""
+    """A day and time, or a time on the change's day. Without an offset it is in TIME_ZONE."""
 
     default_error_messages = {
         "invalid": "Send a time, like 2026-03-31T09:00, or 09:00 for today."
@@ -65,7 +65,8 @@ class TimeOfCount(serializers.DateTimeField):
         if not isinstance(value, str) or ":" not in value:
             self.fail("invalid")
         if len(value.partition(":")[0].strip()) <= 2:
-            value = f"{timezone.localdate()}T{value.strip()}"
+            day = self.root.initial_data.get("occurred_on") or timezone.localdate()
+            value = f"{day}T{value.strip()}"
         return super().to_internal_value(value)
 
 

@@ -19,7 +19,7 @@ from inventory.ledger.storage import periods
 from inventory.models import Item, Location, Movement, lookup_key
 from inventory.models.quantity import PLACES, from_scaled
 
-GROUPINGS = ("item", "category", "party", "location", "month")
+GROUPINGS = ("item", "category", "party", "location", "month", "supplier")
 # Each figure, and the sign with which it adds to the stock.
 _SIGNS = {"received": 1, "issued": -1, "discarded": -1, "counted": 1, "moved": 1, "revalued": 1}
 _FIGURE_OF_ACTION = {
@@ -110,8 +110,8 @@ class _Tally:
         match self.group_by:
             case "item":
                 return item_id
-            case "category":
-                return self.selection.items[item_id].category
+            case "category" | "supplier":
+                return getattr(self.selection.items[item_id], self.group_by)
             case "location":
                 return location_id
             case "month":

@@ -33,6 +33,7 @@ class Named(NamedTuple):
     unit: str
     category: str
     sku_key: str
+    supplier: str
 
 
 @dataclass(frozen=True)

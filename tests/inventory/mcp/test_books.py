@@ -75,6 +75,13 @@ def test_purchases_by_supplier(host, november):
     assert "opening" not in flow["totals"]
 
 
+def test_receipts_without_a_party_can_be_grouped_by_the_items_supplier(host):
+    ledger.save_item("BOLT", {"supplier": "Kamome"})
+    book(host, None, "receive", 3)
+    rows = report(host, "flow", group_by="supplier")["results"]
+    assert columns(rows, "supplier", "received_value") == [("Kamome", 300)]
+
+
 def test_what_did_we_throw_away_in_yen(host, november, settings):
     settings.CURRENCY = "JPY"
     book(host, None, "receive", 9, sku="MILK")
@@ -172,6 +179,12 @@ def test_what_was_shipped_after_a_count_stays_on_top(host, on_change, on_line):
     result = applied(host, "update_inventory", lines=lines, counted_at=on_change)
     assert columns(result["lines"], "counted_at", "value") == [("2026-12-15T09:00:00+09:00", -200)]
     assert stock() == {"A-3": 78}
+
+
+def test_a_time_alone_is_on_the_day_of_the_change(host):
+    lines = [line("count", 5, "A-3", counted_at="17:00")]
+    preview = previewed(host, lines=lines, occurred_on="2026-12-14")
+    assert preview["lines"][0]["counted_at"] == "2026-12-14T17:00:00+09:00"
 
 
 def test_a_later_count_stands_and_the_preview_says_so(host):
