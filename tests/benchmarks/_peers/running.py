@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 from importlib.metadata import version
 
@@ -18,7 +19,6 @@ PEERS = {
 _AT_OUR_VERSIONS = [
     "asgiref",
     "django",
-    "django-axes",  # Unused, but the product's settings check that it is there.
     "django-environ",
     "django-oauth-toolkit",
     "djangorestframework",
@@ -45,6 +45,7 @@ def serving(name, keep, product, *, asgi):
         command += ["django.core.wsgi:get_wsgi_application"]
     env = {
         "DJANGO_SETTINGS_MODULE": f"{__package__}.settings",
+        "PRODUCT_SETTINGS": shared_settings(product.env),
         "PEER_URLCONF": f"{__package__}.{module}",
     }
     with subprocess.Popen(command, env=product.env | env, cwd=ROOT) as process:
@@ -54,6 +55,14 @@ def serving(name, keep, product, *, asgi):
             yield port, process.pid
         finally:
             process.terminate()
+
+
+def shared_settings(env):
+    """What the peers take over of our settings, as JSON. A command's would have no pool."""
+    names = ["SECRET_KEY", "ALLOWED_HOSTS", "DATABASES", "AUTHENTICATION_BACKENDS", "MIDDLEWARE"]
+    code = "import json; from config import settings; "
+    code += f"print(json.dumps({{name: getattr(settings, name) for name in {names}}}))"
+    return subprocess.check_output([sys.executable, "-c", code], env=env, cwd=ROOT, text=True)
 
 
 def _listens(port):

@@ -1,6 +1,9 @@
+import json
 import os
+from types import SimpleNamespace
 
-from config import settings as ours
+# The product's settings cannot be imported here, since they need all of its dependencies.
+ours = SimpleNamespace(**json.loads(os.environ["PRODUCT_SETTINGS"]))
 
 SECRET_KEY = ours.SECRET_KEY
 ALLOWED_HOSTS = ours.ALLOWED_HOSTS
