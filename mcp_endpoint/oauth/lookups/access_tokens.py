@@ -2,8 +2,10 @@ from functools import cache
 from typing import Any
 
 from django.contrib.auth import get_user_model
+from django.db import router
 from oauth2_provider.models import get_access_token_model, get_application_model
 
+from mcp_endpoint.oauth.lookups.permissions import permission_columns
 from mcp_endpoint.oauth.lookups.prepared_query import PreparedQuery
 from mcp_endpoint.oauth.provider.hashing import checksum_of
 
@@ -22,6 +24,7 @@ class _TokenLookup:
             name for name in _columns(self.application_model) if name in _APPLICATION_FIELDS
         ]
         self.user_fields = _columns(self.user_model)
+        self.permissions = permission_columns("user_id", router.db_for_write(self.token_model))
         self.query = PreparedQuery(
             lambda checksum: self.token_model._base_manager.filter(
                 token_checksum=checksum, user__isnull=False
@@ -29,6 +32,7 @@ class _TokenLookup:
                 *self.token_fields,
                 *(f"application__{name}" for name in self.application_fields),
                 *(f"user__{name}" for name in self.user_fields),
+                *self.permissions,
             ),
             key=self.token_model._meta.get_field("token_checksum"),
         )
@@ -40,8 +44,13 @@ class _TokenLookup:
         row, database = rows[0], self.query.database
         application_at = len(self.token_fields)
         user_at = application_at + len(self.application_fields)
+        permissions_at = user_at + len(self.user_fields)
         token = self.token_model.from_db(database, self.token_fields, row[:application_at])
-        token.user = self.user_model.from_db(database, self.user_fields, row[user_at:])
+        token.user = self.user_model.from_db(
+            database, self.user_fields, row[user_at:permissions_at]
+        )
+        if self.permissions:
+            token.user._permissions_with_token = row[permissions_at:]
         if token.application_id is not None:
             token.application = self.application_model.from_db(
                 database, self.application_fields, row[application_at:user_at]

@@ -9,8 +9,8 @@ from mcp_endpoint.testing import MCPClient
 from tests.inventory.api.conftest import line
 from tests.inventory.stockroom import SYSTEM, day
 
-# The token, the user's permissions and the audit row.
-EVERY_CALL = 3
+# The token with the user's permissions, and the audit row.
+EVERY_CALL = 2
 # They differ by database, and read no table.
 CONTROL = ("SAVEPOINT", "RELEASE", "ROLLBACK", "SET ", "SELECT pg_advisory")
 

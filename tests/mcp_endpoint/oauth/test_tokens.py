@@ -109,7 +109,7 @@ def test_the_command_explains_bad_arguments(user, arguments, message):
     assert not AccessToken.objects.exists()
 
 
-def test_own_and_group_permissions_load_in_one_statement_each_request(
+def test_own_and_group_permissions_load_with_the_token_on_each_request(
     user, django_assert_num_queries
 ):
     group = Group.objects.create(name="Readers")
@@ -120,9 +120,13 @@ def test_own_and_group_permissions_load_in_one_statement_each_request(
     other.user_permissions.add(Permission.objects.get(codename="add_user"))
     secret = issue_token(user)
 
-    caller, _ = authenticate(secret)
     with django_assert_num_queries(1):
+        caller, _ = authenticate(secret)
         assert caller.get_all_permissions() == {"auth.view_group", "auth.view_user"}
         assert caller.has_perm("auth.view_group")
+    with django_assert_num_queries(1):
+        assert user.get_all_permissions() == caller.get_all_permissions()
     group.permissions.clear()
-    assert not authenticate(secret)[0].has_perm("auth.view_group")
+    assert authenticate(secret)[0].get_all_permissions() == {"auth.view_user"}
+    user.user_permissions.clear()
+    assert authenticate(secret)[0].get_all_permissions() == set()
