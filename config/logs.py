@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -14,6 +15,23 @@ _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "request", 
 def _request_id(record: logging.LogRecord) -> str | None:
     # Django logs a failed response after the middleware has returned, and passes the request.
     return request_id.get() or getattr(getattr(record, "request", None), "request_id", None)
+
+
+class StderrHandler(logging.Handler):
+    """Writes each line in one system call, and holds no lock.
+
+    A thread that writes under a lock must win the GIL back before it can unlock. On a busy server,
+    every request would queue for that.
+    """
+
+    def handle(self, record: logging.LogRecord) -> bool:
+        try:
+            line = f"{self.format(record)}\n".encode(errors="backslashreplace")
+            while line:
+                line = line[os.write(2, line) :]
+        except Exception:
+            self.handleError(record)
+        return True
 
 
 class JSONFormatter(logging.Formatter):

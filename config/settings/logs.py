@@ -20,7 +20,7 @@ LOGGING = {
         "text": {"()": "config.logs.TextFormatter"},
     },
     # Never stdout: it carries the protocol for mcp_stdio and the token for mcp_token.
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
+    "handlers": {"stderr": {"class": "config.logs.StderrHandler", "formatter": LOG_FORMAT}},
     # Libraries are heard from warnings up, unless debugging.
     "root": {"handlers": ["stderr"], "level": "WARNING" if LOG_LEVEL == "INFO" else LOG_LEVEL},
     "loggers": {

@@ -6,7 +6,7 @@ A client that stalls then holds no place among the calls in flight and no databa
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -16,8 +16,8 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.translation import gettext as _
 
-from config.serving.processes import WSGI_THREADS
 from config.web.refusals import refusal
+from config.web.timed_input import TimedInput
 from mcp_endpoint.transports.http.request_body import LengthRequired, add_content_length
 
 #: Each part of this size must arrive within BODY_TIMEOUT seconds.
@@ -28,9 +28,6 @@ MAX_UPLOAD_BYTES = 55 * 2**20
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 ASGIApplication = Callable[[Any, Any, Any], Awaitable[None]]
-
-# WSGI has no way to read with a time limit, so another thread reads while the request's waits.
-_readers = ThreadPoolExecutor(WSGI_THREADS, "request-body")
 
 
 class WholeBodyMiddleware:
@@ -57,6 +54,7 @@ class WholeBodyMiddleware:
 def limit_bodies(application: ASGIApplication) -> ASGIApplication:
     """Django's ASGI handler would wait for a body for ever. This ends one that is late or huge."""
 
+    @wraps(application, updated=())
     async def limited(scope: Message, receive: Receive, send: Any) -> None:
         await application(scope, _LimitedReceive(scope, receive), send)
 
@@ -96,17 +94,6 @@ def _next_deadline() -> float:
     return asyncio.get_running_loop().time() + settings.BODY_TIMEOUT
 
 
-class _TimedInput:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream = stream
-
-    def read(self, size: int) -> bytes:
-        try:
-            return _readers.submit(self.stream.read, size).result(settings.BODY_TIMEOUT)
-        except OSError:
-            raise TimeoutError from None
-
-
 def _receive(request: Any, limit: int) -> None:
     declared = str(request.META.get("CONTENT_LENGTH") or "")
     length = int(declared[:20]) if declared.isdecimal() else None
@@ -117,13 +104,13 @@ def _receive(request: Any, limit: int) -> None:
             raise TimeoutError
         add_content_length(request, limit)
     elif length is None and "wsgi.input" in request.META:
-        request.META["wsgi.input"] = _TimedInput(request.META["wsgi.input"])
+        request.META["wsgi.input"] = TimedInput(request.META["wsgi.input"])
         add_content_length(request, limit)
     elif length:
-        request._stream = _spool(_TimedInput(request._stream), length)
+        request._stream = _spool(TimedInput(request._stream), length)
 
 
-def _spool(source: _TimedInput, length: int) -> IO[bytes]:
+def _spool(source: TimedInput, length: int) -> IO[bytes]:
     body = SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE)  # noqa: SIM115
     while body.tell() < length:
         # The client hung up. A form that is cut short would still parse, with fields missing.
