@@ -19,7 +19,7 @@ MOST_INSIDE, MOST_INSIDE_IN_A_FLOOD = 96, 16
 # A flood is over when nothing of it has been refused for this long.
 _CALM_SECONDS = 1
 # A client that retries at once would use up the CPU if it were also refused at once.
-_PAUSE_SECONDS = 0.4
+_PAUSE_SECONDS = 0.6
 _BUSY = "The server is busy with this token's other requests. Try again in a second."
 
 

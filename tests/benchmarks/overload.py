@@ -73,7 +73,8 @@ def measure(warehouse, options):
     warehouse.stock(1_000_000, *SKUS)
     colleague = warehouse.caller("manager")
     quiet, flooded, floods = (defaultdict(list) for _ in range(3))
-    work(colleague, 1, defaultdict(list))
+    for call in MIX:
+        call(colleague, SKUS[0])  # Each loads code on first use.
     with ProcessPoolExecutor(1) as pool:
         for _ in range(options.rounds):
             work(colleague, options.seconds / 4, quiet)
