@@ -152,3 +152,9 @@ def test_a_sqlite_that_is_too_old_is_refused(monkeypatch, tmp_path):
 
     with pytest.raises(ImproperlyConfigured, match=r"3\.35 or later"):
         database(tmp_path, embedded=True, for_command=False)
+
+
+def test_mail_is_set_by_one_url(settings_for):
+    found = settings_for(EMAIL_URL="smtp+tls://a%40b:p%2Fw@127.0.0.1")
+    names = ("HOST", "PORT", "HOST_USER", "HOST_PASSWORD", "USE_TLS")
+    assert [found[f"EMAIL_{name}"] for name in names] == ["127.0.0.1", 587, "a@b", "p/w", True]

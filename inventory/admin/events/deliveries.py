@@ -19,7 +19,7 @@ _CHARACTERS_SHOWN = 20_000
 
 @admin.register(Delivery)
 class DeliveryAdmin(ReadOnlyAdmin):
-    list_display = ("type", "made", "webhook", "state", "attempts", "answer", "next_attempt")
+    list_display = ("type", "state", "when", "webhook", "attempts", "answer", "next_attempt")
     list_select_related = ("webhook", "event")
     list_filter = ("status", "webhook")
     ordering = ("-id",)
@@ -50,13 +50,15 @@ class DeliveryAdmin(ReadOnlyAdmin):
         return delivery.event.type if delivery.event else webhooks.TEST
 
     @admin.display(description=_("time"))
-    def made(self, delivery: Delivery) -> str:
+    def when(self, delivery: Delivery) -> str:
         return local_time(delivery.event.at if delivery.event else delivery.created_at)
 
     @admin.display(description=_("status"))
     def state(self, delivery: Delivery) -> str:
         colour = {"delivered": "good", "failed": "bad"}.get(delivery.status, "")
-        return format_html('<span class="{}">{}</span>', colour, delivery.get_status_display())
+        return format_html(
+            '<span class="nowrap {}">{}</span>', colour, delivery.get_status_display()
+        )
 
     @admin.display(description=_("Last answer"))
     def answer(self, delivery: Delivery) -> str:

@@ -136,5 +136,5 @@ class WebhookAdmin(StaleGuardMixin, LargeTableAdmin):
     def deliveries_(self, webhook: Any) -> str:
         url = reverse("admin:inventory_delivery_changelist")
         waiting = _("%(count)s waiting") % {"count": webhook.waiting} if webhook.waiting else ""
-        link = '<a href="{}?webhook__id__exact={}">{}</a> {}'
+        link = '<a href="{}?webhook__id__exact={}">{}</a> <span class="nowrap">{}</span>'
         return format_html(link, url, webhook.pk, _("See all"), waiting)

@@ -96,7 +96,7 @@ def _approval(approval_id: str, choice: NoticeChoice) -> Message:
     if not (entry and entry.may_approve):
         return None
     asked, review = entry.request, entry.review
-    lapses = formats.date_format(timezone.localtime(asked.expires_at), "SHORT_DATETIME_FORMAT")
+    lapses = f"{timezone.localtime(asked.expires_at):%Y-%m-%d %H:%M %Z}"
     who = {"user": asked.username, "client": asked.client_name or asked.host_name or "MCP"}
     lines = [
         fill(_("%(user)s asked for this change through %(client)s."), **who),

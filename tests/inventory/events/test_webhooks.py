@@ -1,5 +1,7 @@
 import json
 import socket
+import ssl
+import subprocess
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -223,3 +225,27 @@ def test_other_kinds_of_address_are_refused(monkeypatch, connections, url):
     resolve_to(monkeypatch)
     with pytest.raises(ValidationError, match="https://"):
         http.validate_address(url)
+
+
+def test_https_checks_the_certificate_against_the_name(tmp_path, monkeypatch, settings):
+    command = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=shop"
+    names = ["-addext", "subjectAltName=DNS:shop.internal"]
+    subprocess.run([*command.split(), *names], cwd=tmp_path, check=True)
+    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), HTTPReceiver()
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    monkeypatch.setattr(http, "_tls", lambda: ssl.create_default_context(cafile=tmp_path / "cert"))
+    settings.WEBHOOK_ALLOWED_HOSTS = ["127.0.0.1"]
+    resolve_to(monkeypatch, ["127.0.0.1"], ["127.0.0.1"])
+    with running(server):
+        urls = (f"https://{name}.internal:{server.server_port}/" for name in ("shop", "other"))
+        assert [http.post(url, b"{}", {}).outcome for url in urls] == ["204", "certificate"]
+
+
+def test_failed_attempts_are_counted(webhook, receiver, monkeypatch):
+    counted = []
+    monkeypatch.setattr(retries._failed, "add", lambda *arguments: counted.append(arguments))
+    receiver.statuses = [500, 200]
+    for _ in range(2):
+        webhooks.send_test(webhook)
+    assert counted == [(1, {"channel": "webhook"})]
