@@ -6,6 +6,7 @@ from inventory.admin import changes, home, menu
 from inventory.admin.stock import actions
 from inventory.admin.users import roles
 from inventory.admin.widgets import display
+from inventory.money import format_money
 
 register = template.Library()
 
@@ -18,3 +19,4 @@ register.filter(roles.role_of)
 register.simple_tag(menu.menu_links_for)
 register.simple_tag(actions.stock_actions_for)
 register.inclusion_tag("admin/inventory/home.html", takes_context=True)(home.home)
+register.filter("money", format_money)

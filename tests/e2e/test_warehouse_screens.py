@@ -160,6 +160,22 @@ def test_a_blocked_lot_cannot_be_issued_until_it_is_unblocked(phone):
     assert phone.send() == [("NORI", "T-1", "N1", -3)]
 
 
+def test_a_receipts_cost_is_entered_and_then_corrected(phone):
+    page = phone.open("receive")
+    scan(page, "O-2", *[phone.own("BAG")] * 2)
+    page.tap(".summary button")
+    page.fill("#id_lines-0-unit_cost", "150")
+    phone.send()
+
+    with page.expect_navigation():
+        page.tap("#content a[href*=reprice]")
+    page.fill("#id_lines-0-unit_cost", "160")
+    page.tap("[name=_preview]")
+
+    expect(page.locator("#preview .money").first).to_have_text("160")
+    assert phone.send() == [("BAG", "O-2", "", 0)]
+
+
 def test_a_lines_details_unfold_on_a_tap_and_are_summed_up_when_folded(phone):
     page = phone.open("receive")
     scan(page, "T-1", phone.own("BAG"))

@@ -20,7 +20,7 @@ class StockAction:
     help: Any
     # The fields of each line after the item, and the fields of the form as a whole.
     columns: tuple[str, ...]
-    details: tuple[str, ...] = ("reference", "reason")
+    details: tuple[str, ...] = ("reference", "reason", "occurred_on")
     # The kind of hold that a line can fulfil.
     hold_kind: str = ""
     # Everyday actions have a button on every page. The others are under "More".
@@ -34,18 +34,24 @@ class StockAction:
     def permission(self) -> str:
         return "inventory.add_hold" if self.makes_holds else "inventory.add_change"
 
+    def is_open_to(self, user: Any) -> bool:
+        needs_cost = self.name == "reprice"
+        return user.has_perm(self.permission) and (
+            not needs_cost or user.has_perm("inventory.view_cost")
+        )
+
     @property
     def url(self) -> str:
         return reverse(f"admin:inventory_{self.name}")
 
 
-_WITH_PARTY = ("reference", "party", "reason")
+_WITH_PARTY = ("reference", "party", "reason", "occurred_on")
 _ALL = (
     StockAction(
         "receive",
         pgettext_lazy("task", "Receive"),
         _("Scan the order if there is one, then the shelf, then each item or pack."),
-        ("quantity", "unit", "pack_size", "location", "lot", "expires_on", "hold_id"),
+        ("quantity", "unit", "pack_size", "location", "lot", "expires_on", "unit_cost", "hold_id"),
         _WITH_PARTY,
         Hold.Kind.EXPECTED,
     ),
@@ -54,7 +60,7 @@ _ALL = (
         pgettext_lazy("task", "Issue"),
         _("Without a lot, the earliest expiry leaves first. Reserved stock needs its hold."),
         ("quantity", "unit", "pack_size", "location", "lot", "hold_id"),
-        ("reference", "party", "min_days_left", "reason"),
+        ("reference", "party", "min_days_left", "reason", "occurred_on"),
         Hold.Kind.RESERVED,
     ),
     StockAction(
@@ -68,6 +74,7 @@ _ALL = (
         pgettext_lazy("task", "Count"),
         _("Enter what is really there. A line without a quantity is left as it is."),
         ("quantity", "location", "lot", "expires_on"),
+        ("reference", "reason", "occurred_on", "counted_at"),
     ),
     StockAction(
         "discard",
@@ -117,6 +124,7 @@ _ALL = (
         pgettext_lazy("task", "Block a lot"),
         _("Stop a lot in every location, and in later deliveries. It stays on hand."),
         ("lot",),
+        ("reference", "reason"),
         everyday=False,
     ),
     StockAction(
@@ -124,6 +132,15 @@ _ALL = (
         pgettext_lazy("task", "Unblock a lot"),
         _("Make a blocked lot available again."),
         ("lot",),
+        ("reference", "reason"),
+        everyday=False,
+    ),
+    StockAction(
+        "reprice",
+        pgettext_lazy("task", "Correct a price"),
+        _("Enter what one unit of a receipt really cost. A line without a cost is left as it is."),
+        ("unit_cost", "lot"),
+        ("change_id", "reference", "reason"),
         everyday=False,
     ),
 )
@@ -131,7 +148,7 @@ STOCK_ACTIONS = {action.name: action for action in _ALL}
 
 
 def stock_actions_for(user: Any) -> list[StockAction]:
-    return [action for action in _ALL if user.has_perm(action.permission)]
+    return [action for action in _ALL if action.is_open_to(user)]
 
 
 def stock_admin_actions(kind: str, *names: str) -> list[Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Max, Sum
 from django.http import HttpResponse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from inventory import ledger
@@ -48,7 +49,10 @@ class CountView(StockChangeView):
     def save_lines(self, form: DetailsForm) -> dict[str, Any]:
         self.uncounted = self._find_uncounted()
         result = super().save_lines(form)
-        result["warnings"] += self._moved_warnings(form.cleaned_data["last_movement"])
+        values = form.cleaned_data
+        # The ledger keeps what moved after an earlier count on top of it.
+        if not values["counted_at"] and values["occurred_on"] in (None, timezone.localdate()):
+            result["warnings"] += self._moved_warnings(values["last_movement"])
         result["warnings"] += map(_not_counted, self.uncounted)
         return result
 
@@ -100,7 +104,7 @@ class CountView(StockChangeView):
         moved = later.values_list("item", "location", "lot").annotate(Sum("quantity")).order_by()
         message = _(
             "Stock moved while you were counting: %(stock)s went from %(then)s to %(now)s."
-            " Count it again, unless your count already allows for that."
+            " If you counted it before that, enter the time of the count, or count it again."
         )
         return [
             message

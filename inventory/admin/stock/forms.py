@@ -1,15 +1,18 @@
 """The fields of a stock form: its lines, and the details that apply to all of them."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.forms.utils import from_current_timezone
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from inventory import access
 from inventory.admin.base.selection import MAX_ROWS
 from inventory.admin.base.writing import SubmitOnceForm
 from inventory.admin.stock.actions import StockAction
-from inventory.admin.widgets.fields import DayField, QuantityFormField
+from inventory.admin.widgets.fields import ClockField, DayField, QuantityFormField
 from inventory.admin.widgets.pickers import Picker, hold_choice, item_choice, location_choice
 from inventory.models import Item, lookup_key
 
@@ -23,6 +26,14 @@ class DetailsForm(SubmitOnceForm):
     party = forms.CharField(label=_("Customer"), required=False, max_length=200)
     reason = forms.CharField(label=_("Reason"), required=False, max_length=500)
     due_on = DayField(label=_("Due date"), required=False)
+    occurred_on = DayField(label=_("Date, if not today"), required=False)
+    counted_at = ClockField(label=_("Time of the count, if not now"), required=False)
+    change_id = forms.IntegerField(
+        label=_("Number of the receipt’s change"),
+        min_value=1,
+        max_value=_MAX_ID,
+        widget=forms.TextInput({"inputmode": "numeric", "class": "number"}),
+    )
     min_days_left = forms.IntegerField(
         label=_("Days of shelf life left, at least"),
         required=False,
@@ -42,6 +53,12 @@ class DetailsForm(SubmitOnceForm):
         self.fields = {name: self.fields[name] for name in names}
         if stock_action.name in _SUPPLIER_ACTIONS:
             self.fields["party"].label = _("Supplier")
+
+    def clean_counted_at(self) -> datetime | None:
+        if (clock := self.cleaned_data["counted_at"]) is None:
+            return None
+        day = self.cleaned_data.get("occurred_on") or timezone.localdate()
+        return from_current_timezone(datetime.combine(day, clock))
 
     def values(self, *names: str) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in names if name in self.fields}
@@ -84,7 +101,8 @@ class LineForm(forms.Form):
         if "to_location" in self.fields:
             self.fields["location"].label = _("From location")
         if "quantity" not in self.fields:
-            self.fields["lot"].required = True
+            # Such a line is about its first field: the lot to block, or the right cost.
+            self.fields[stock_action.columns[0]].required = True
         for field in self.visible_fields():
             field.field.widget.attrs["aria-label"] = field.label
 
@@ -100,6 +118,8 @@ class LineForm(forms.Form):
         # What was not counted, or did not come with the rest of its order, has no quantity.
         if self.stock_action.name == "count" or "suggested" in changed:
             return "quantity" in changed
+        if self.stock_action.name == "reprice":
+            return "unit_cost" in changed
         # A new line copies these from the line above.
         return bool(changed - {"action", "location", "to_location"})
 
@@ -122,8 +142,11 @@ class BaseLineFormSet(forms.BaseFormSet):
         return super().total_form_count() if self.is_bound else len(self.initial or ()) or 1
 
     def clean(self) -> None:
-        if not self.filled():
+        if self.filled():
+            return
+        if "quantity" in self.form_kwargs["stock_action"].columns:
             raise forms.ValidationError(_("Enter at least one item with its quantity."))
+        raise forms.ValidationError(_("Fill in at least one line."))
 
     def filled(self) -> list[Any]:
         return [line for line in self.forms if line.has_changed()]

@@ -1,4 +1,4 @@
-"""What a stock form opens with, when a link names an order, holds, balances, locations or items."""
+"""What a stock form opens with, when a link names an order, a receipt or rows of a list."""
 
 from contextlib import suppress
 from decimal import Decimal
@@ -46,12 +46,14 @@ class Prefill:
         }
         if self.stock_action.name == "expect":
             found["party"] = {item.supplier for item in self._items}
+        found["change_id"] = {str(change) for change, _sku in self._receipts}
         return {name: values.pop() for name, values in found.items() if len(values) == 1}
 
     def lines(self) -> list[dict[str, Any]]:
         lines = self._balance_lines()
         lines += self._item_lines(leave_out={line["sku"] for line in lines})
         lines += self._hold_lines()
+        lines += [{"sku": sku} for _change, sku in self._receipts]
         if len(lines) > MAX_LINES:
             note = _("Only the first %(num)d lines fit. Choose the rest from the list of balances.")
             messages.warning(self.request, note % {"num": MAX_LINES})
@@ -72,6 +74,17 @@ class Prefill:
             return []
         items = self.scope.items().filter(pk__in=ids).order_by("sku_key")
         return list(items.annotate(suggested=suggested_quantity()))
+
+    @cached_property
+    def _receipts(self) -> list[tuple[int, str]]:
+        """The change and the SKU of each item whose price can be corrected."""
+        if self.stock_action.name != "reprice":
+            return []
+        rows = self.scope.movements().filter(
+            change__in=query_ids(self.request, "change")[:1], action="receive"
+        )
+        found = rows.order_by("item__sku").values_list("change", "item__sku").distinct()
+        return list(found[: MAX_LINES + 1])
 
     def _balance_lines(self) -> list[dict[str, Any]]:
         balances = self.scope.balances()

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
@@ -31,6 +32,11 @@ class StockFormView(LedgerView):
     @property
     def permission(self) -> str:  # type: ignore[override]
         return self.stock_action.permission
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not self.stock_action.is_open_to(request.user):
+            raise PermissionDenied
+        return super().dispatch(request, *args, **kwargs)
 
     @cached_property
     def prefill(self) -> Prefill:
@@ -116,11 +122,14 @@ class StockChangeView(StockFormView):
     applied: ledger.Applied
 
     def ledger_lines(self, form: DetailsForm) -> list[ledger.Line]:
-        shared = {"action": self.stock_action.name} | form.values("min_days_left")
+        shared = {"action": self.stock_action.name} | form.values("min_days_left", "change_id")
         return [ledger.Line(**shared | line.values()) for line in self.lines.filled()]
 
     def save_lines(self, form: DetailsForm) -> dict[str, Any]:
-        details = form.values("reference", "party", "reason")
+        when = form.values("occurred_on", "counted_at")
+        # Checked first, or a bad time would be reported at every line.
+        ledger.check_date(**when)
+        details = form.values("reference", "party", "reason") | when
         self.applied = applied = ledger.apply(self.ledger_lines(form), self.actor, **details)
         message = _("Recorded as change %(change)s.") % {"change": applied.change}
         url = admin_url(Change, applied.change.pk)
@@ -143,4 +152,5 @@ class StockChangeView(StockFormView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         if "warnings" in kwargs:
             kwargs |= {"preview": self.applied, "notes": self.notes()}
+            kwargs["with_values"] = self.scope.sees_cost
         return super().get_context_data(**kwargs)

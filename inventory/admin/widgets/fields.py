@@ -1,7 +1,7 @@
-"""Form fields for quantities and days, which read what people type and what the pages print."""
+"""Fields for quantities, days and times, which read what people type and what the pages print."""
 
 import re
-from datetime import date
+from datetime import date, time
 from typing import Any
 
 from django import forms
@@ -14,10 +14,11 @@ from inventory.limits import DAY_VALIDATORS
 from inventory.models import to_quantity
 
 # Converts full-width digits. NFKC is not used, because it would also turn 10² into 102.
-_ASCII_DIGITS = str.maketrans("０１２３４５６７８９．，＋－／", "0123456789.,+-/")
+_ASCII_DIGITS = str.maketrans("０１２３４５６７８９．，＋－／：", "0123456789.,+-/:")
 # Only whole groups of three: "1,5" and "0,250" may mean a decimal comma.
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?|(\d{4})(\d\d)(\d\d)")
+_TIME = re.compile(r"(\d\d?)[:.時]?(\d\d)分?")
 
 
 class QuantityFormField(forms.CharField):
@@ -66,3 +67,15 @@ class DayField(forms.DateField):
         if not (match := _DAY.fullmatch(value.translate(_ASCII_DIGITS))):
             raise ValidationError(self.error_messages["invalid"], code="invalid")
         return date(*(int(part) for part in match.groups() if part))
+
+
+class ClockField(forms.TimeField):
+    """A time on the 24-hour clock. The colon may be left out, as a phone's keypad has none."""
+
+    widget = forms.TextInput({"placeholder": "HH:MM", "inputmode": "numeric", "size": 6})
+    default_error_messages = {"invalid": _("Enter a time on the 24-hour clock, such as 18:30.")}
+
+    def strptime(self, value: str, format: str) -> time:
+        if not (match := _TIME.fullmatch(value.translate(_ASCII_DIGITS))):
+            raise ValidationError(self.error_messages["invalid"], code="invalid")
+        return time(int(match[1]), int(match[2]))
