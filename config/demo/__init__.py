@@ -1,4 +1,4 @@
-"""The demo shop: a small hardware and general store with two months of history."""
+"""The demo shop: a small hardware and general store with two sites and two months of history."""
 
 from config.demo.setup import open_shop
 

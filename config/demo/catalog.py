@@ -5,15 +5,20 @@ from importlib.resources import files
 from inventory import ledger
 from inventory.models import Item, Location
 
-LOCATIONS = {
-    "A-1": "Safety shelf",
-    "A-2": "Packing shelf",
-    "A-3": "Electrical shelf",
-    "B-1": "Fastener bins",
-    "B-2": "Tool wall",
-    "B-3": "Chemicals cabinet",
-    "C-1": "食品棚",
-    "SHOP": "Shop floor",
+SITES = {"TOKYO": "東京本店", "OSAKA": "大阪倉庫"}
+BINS = {
+    "TOKYO": {
+        "A-1": "Safety shelf",
+        "A-2": "Packing shelf",
+        "A-3": "Electrical shelf",
+        "B-1": "Fastener bins",
+        "B-2": "Tool wall",
+        "B-3": "Chemicals cabinet",
+        "C-1": "食品棚",
+        "SHOP": "Shop floor",
+        "RETURNS": "返品・検品待ち",
+    },
+    "OSAKA": {"O-1": "Picking rack", "O-2": "Pallet bay"},
 }
 _TEXT = ("name", "category", "unit", "supplier")
 _FIGURES = ("pack_size", "unit_cost", "reorder_point", "reorder_quantity")
@@ -31,9 +36,10 @@ class Product:
 
 
 def create_catalog() -> list[Product]:
-    for code, name in LOCATIONS.items():
-        Location.objects.create(code=code, name=name)
-    Location.objects.create(code="RETURNS", name="返品・検品待ち", sellable=False)
+    for site, bins in BINS.items():
+        parent = Location.objects.create(code=site, name=SITES[site])
+        for code, name in bins.items():
+            Location.objects.create(code=code, name=name, parent=parent, sellable=code != "RETURNS")
     rows = csv.DictReader((files(__package__) / "items.csv").read_text("utf-8").splitlines())
     return [Product(_create_item(row, number), row) for number, row in enumerate(rows, 1)]
 

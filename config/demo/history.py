@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -20,6 +21,11 @@ IDLE = {"SAF-500", "TOL-WRN"}
 RUNNING_LOW = ("GLV-100", "BOX-060", "CBL-C10", "004218", "COF-BLD", "TPE-050", "LED-E26")
 # In the shop: SKU, quantity, and days until the lot expires.
 SHORT_DATED = (("SNK-SEN", 7, -3), ("DRK-TEA", 18, 6), ("SNK-SLT", 5, 15), ("ADH-EPX", 3, 27))
+CUSTOMERS = ("青葉工務店", "Northside Repairs", "みどり商会")
+
+
+def assistant_of(user: User) -> Actor:
+    return Actor(user, via=Via.MCP, client="Demo assistant", connection="demo-assistant")
 
 
 class History:
@@ -27,8 +33,8 @@ class History:
         self.products = {product.item.sku: product for product in products}
         self.clerk = Actor(clerk, via=Via.ADMIN)
         self.manager = Actor(manager, via=Via.ADMIN)
-        self.till = Actor(clerk, via=Via.REST)
-        self.assistant = Actor(clerk, via=Via.MCP, client="Demo assistant")
+        self.till = Actor(clerk, via=Via.REST, client="Till", connection="demo-till")
+        self.assistant = assistant_of(clerk)
         self.random = random.Random(1)
         self.today = timezone.localdate()
         self.shelved: dict[str, Decimal] = defaultdict(Decimal)
@@ -53,7 +59,7 @@ class History:
         for number, (supplier, lines) in enumerate(by_supplier.items(), 1):
             reference = f"DN-{self._day(ago):%m%d}-{number}"
             actor = self.assistant if ago % 3 == 0 else self.clerk
-            self._post(lines, actor, ago, 9, reason=supplier, reference=reference)
+            self._post(lines, actor, ago, 9, party=supplier, reference=reference)
 
     def _sell(self, ago: int) -> None:
         selling = [product for sku, product in self.products.items() if sku not in IDLE]
@@ -64,7 +70,7 @@ class History:
             steps = self.random.randint(1, int(product.reorder_point / 2 / step))
             lines.append(self._issue(product, steps * step))
         actor = self.random.choice([self.till, self.till, self.clerk, self.assistant])
-        self._post(lines, actor, ago, 14, reference=f"Order {1040 - ago}")
+        self._post(lines, actor, ago, 14, reference=f"Order {1040 - ago}", party=CUSTOMERS[ago % 3])
 
     def _incidents(self, ago: int) -> None:
         if ago == 40:
@@ -81,7 +87,7 @@ class History:
             line = self._issue(self.products["SAF-310"], Decimal(2), "discard")
             self._post([line], self.clerk, ago, 16, reason="Cracked in the box")
         elif ago == 8:
-            line = Line("receive", "EXT-305", Decimal(1), "RETURNS")
+            line = Line("return_in", "EXT-305", Decimal(1), "RETURNS")
             self._post([line], self.clerk, ago, 16, reason="お客様返品", reference="Order 1019")
         elif ago == 5:
             self.shelved["004217"] -= 6
@@ -94,14 +100,15 @@ class History:
         self._post(lines, self.assistant, 1, 11, reason="Site order", reference="Order 1039")
 
     def _place_holds(self) -> None:
-        for action, reference, due_in, quantities in (
-            ("reserve", "Order 1040", -2, {"TOL-TAP": 1}),
-            ("reserve", "Order 1041", 3, {"SAF-420": 10, "DRK-H2O": 12}),
-            ("expect", "PO-311", 2, {"TPE-050": 120}),
-            ("expect", "PO-312", 6, {"LED-E26": 48}),
+        for action, reference, party, due_in, quantities in (
+            ("reserve", "Order 1040", CUSTOMERS[0], -2, {"TOL-TAP": 1}),
+            ("reserve", "Order 1041", CUSTOMERS[1], 3, {"SAF-420": 10, "DRK-H2O": 12}),
+            ("expect", "PO-311", "ひばり包装", 2, {"TPE-050": 120}),
+            ("expect", "PO-312", "つばめ電材", 6, {"LED-E26": 48}),
         ):
             lines = [HoldLine(sku, Decimal(quantity)) for sku, quantity in quantities.items()]
-            ledger.hold(action, lines, self.clerk, reference=reference, due_on=self._day(-due_in))
+            due_on = self._day(-due_in)
+            ledger.hold(action, lines, self.clerk, reference=reference, party=party, due_on=due_on)
 
     def _receipt(self, product: Product, ago: int, quantity: Decimal) -> Line:
         self.shelved[product.item.sku] += quantity
@@ -120,12 +127,10 @@ class History:
         actor: Actor,
         ago: int,
         hour: int,
-        *,
-        reason: str = "",
-        reference: str = "",
+        **details: Any,
     ) -> None:
         at = timezone.make_aware(datetime.combine(self._day(ago), time(hour, ago * 7 % 60)))
-        ledger.apply(lines, actor, reason=reason, reference=reference, at=at)
+        ledger.apply(lines, actor, at=at, **details)
 
     def _day(self, ago: int) -> date:
         return self.today - timedelta(days=ago)

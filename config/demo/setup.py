@@ -1,15 +1,27 @@
 import json
 import secrets
+from datetime import timedelta
 from pathlib import Path
 
 from django.contrib.auth.models import Group, User
 from django.db import transaction
+from django.utils import timezone
 
 from config.demo.approvals import ask_to_discard_helmets
 from config.demo.catalog import create_catalog
 from config.demo.history import History
+from config.demo.warehouse import Warehouse
+from inventory import ledger
+from inventory.models import Location
 
-GROUPS = {"admin": None, "manager": "Manager", "clerk": "Clerk", "viewer": "Viewer"}
+_WITHOUT_COSTS = "Clerk without costs"
+GROUPS = {
+    "admin": None,
+    "manager": "Manager",
+    "clerk": "Clerk",
+    "viewer": "Viewer",
+    "osaka": _WITHOUT_COSTS,
+}
 
 
 def open_shop(folder: Path) -> dict[str, str]:
@@ -20,13 +32,28 @@ def open_shop(folder: Path) -> dict[str, str]:
     record = folder / "passwords.json"
     with transaction.atomic():
         if not User.objects.exists():
+            _create_group_without_costs()
             passwords = {name: secrets.token_hex(8) for name in GROUPS}
             users = {name: _create_user(name, password) for name, password in passwords.items()}
             History(create_catalog(), clerk=users["clerk"], manager=users["manager"]).play()
+            Warehouse(clerk=users["osaka"], manager=users["manager"]).play()
+            users["osaka"].inventory_sites.create(location=Location.objects.get(code="OSAKA"))
             ask_to_discard_helmets(users["clerk"])
+            _close_the_month_before_last(users["manager"])
             record.touch(mode=0o600)
             record.write_text(json.dumps(passwords))
     return json.loads(record.read_text()) if record.exists() else {}
+
+
+def _close_the_month_before_last(manager: User) -> None:
+    """Last month is left for a visitor to close."""
+    last_month = timezone.localdate().replace(day=1) - timedelta(1)
+    ledger.close_month(last_month.replace(day=1) - timedelta(1), ledger.Actor(manager))
+
+
+def _create_group_without_costs() -> None:
+    permissions = Group.objects.get(name="Clerk").permissions.exclude(codename="view_cost")
+    Group.objects.create(name=_WITHOUT_COSTS).permissions.set(permissions)
 
 
 def _create_user(name: str, password: str) -> User:

@@ -1,6 +1,6 @@
 from babel.numbers import is_currency
 
-from config.settings.base import CELERY_BEAT_SCHEDULE
+from config.settings.base import CELERY_BEAT_SCHEDULE, DEMO
 from config.settings.environment import one_of, read
 from inventory.costing import METHODS
 
@@ -12,7 +12,7 @@ def _currency(value: str) -> str:
 
 
 COSTING = read("COSTING", "standard", one_of(*METHODS), f"one of {', '.join(METHODS)}")
-CURRENCY = read("CURRENCY", "", _currency, "an ISO 4217 code like JPY or USD")
+CURRENCY = read("CURRENCY", "JPY" if DEMO else "", _currency, "an ISO 4217 code like JPY or USD")
 
 CELERY_BEAT_SCHEDULE["keep-up-with-history"] = {
     "task": "inventory.tasks.keep_up_with_history",

@@ -5,7 +5,8 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from inventory.admin.views.reports import PERMISSIONS
+from inventory.admin.reports.month_end import MONTH_END
+from inventory.admin.reports.pages import PERMISSIONS
 from inventory.models import Balance, Change, Hold, Item, Location, Movement
 
 
@@ -17,6 +18,8 @@ def menu_links_for(user: Any) -> list[tuple[Any, str]]:
     ]
     if user.has_perms(PERMISSIONS):
         links.append((_("Reports"), reverse("admin:inventory_report", args=["reorder"])))
+    if user.has_perms(MONTH_END):
+        links.append((_("Month end"), reverse("admin:inventory_month_end")))
     return links
 
 

@@ -1,44 +1,93 @@
 """Movements, and the balances that they add up to. Both are only read here."""
 
+from typing import Any
+
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from inventory import access
 from inventory.admin.base.filters import (
     BalanceFilter,
     LocationFilter,
     LotFilter,
+    PartyFilter,
     ReferenceFilter,
     UserFilter,
 )
 from inventory.admin.base.lists import ItemSearchMixin, ReadOnlyAdmin
 from inventory.admin.stock.actions import stock_admin_actions
-from inventory.admin.widgets.display import flag, link_column, local_time, number_column, signed
+from inventory.admin.widgets.display import (
+    flags,
+    link,
+    link_column,
+    local_time,
+    lot_link,
+    number,
+    number_column,
+    signed,
+)
+from inventory.ledger import books
 from inventory.models import Balance, Movement
+from inventory.money import format_money
 
 
 @admin.register(Movement)
 class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
     list_display = (
-        *("when", "action", "item_", "location_", "lot", "quantity_", "after_"),
-        *("user", "reference", "change_"),
+        *("day", "action", "item_", "location_", "lot_", "quantity_", "after_", "unit", "value_"),
+        *("user", "reference", "party", "change_", "when"),
     )
     list_display_links = None
-    list_select_related = ("item", "location", "user", "change")
+    list_select_related = ("item", "location", "user", "change", "hold")
     list_filter = (
-        *("action", ("at", admin.DateFieldListFilter)),
-        *(LocationFilter, UserFilter, ReferenceFilter, LotFilter),
+        *("action", ("occurred_on", admin.DateFieldListFilter)),
+        *(LocationFilter, UserFilter, ReferenceFilter, PartyFilter, LotFilter),
     )
     ordering = ("-at", "-id")
-    sortable_by = ("when",)
-    fields = ("at", "action", "item", "location", "lot", "quantity", "after", "hold", "change")
+    sortable_by = ("day", "when")
 
     item_ = link_column("item", _("item"))
     location_ = link_column("location", _("location"))
     change_ = link_column("change", _("stock change"))
     after_ = number_column("after", _("balance after"))
 
-    @admin.display(description=_("time"), ordering="at")
+    def in_scope(self, scope: access.Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return scope.movements(rows)
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        sees_cost = access.request_scope(request).sees_cost
+        return [name for name in self.list_display if sees_cost or name != "value_"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [name for name in self.list_display if name != "value_"]
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        if access.request_scope(request).sees_cost:
+            books.set_values(changelist.result_list)
+        return changelist
+
+    @admin.display(description=_("value"))
+    def value_(self, movement: Movement) -> str:
+        return format_html('<span class="number">{}</span>', format_money(movement.value))
+
+    @admin.display(description=_("lot"))
+    def lot_(self, movement: Movement) -> str:
+        return lot_link(movement.lot, movement.item.sku)
+
+    @admin.display(description=_("unit"))
+    def unit(self, movement: Movement) -> str:
+        pack = f" ({movement.pack} × {number(movement.pack_size)})" if movement.pack_size else ""
+        return f"{movement.booked_unit}{pack}"
+
+    @admin.display(description=_("date"), ordering="occurred_on")
+    def day(self, movement: Movement) -> str:
+        return str(movement.occurred_on)
+
+    @admin.display(description=_("booked at"), ordering="at")
     def when(self, movement: Movement) -> str:
         return local_time(movement.at)
 
@@ -48,28 +97,40 @@ class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
 
     @admin.display(description=_("reference"))
     def reference(self, movement: Movement) -> str:
-        return movement.change.reference
+        return movement.change.reference or (movement.hold.reference if movement.hold else "")
 
 
 @admin.register(Balance)
 class BalanceAdmin(ItemSearchMixin, ReadOnlyAdmin):
-    list_display = ("item_", "location_", "lot", "expiry", "quantity_", "unit")
+    list_display = ("item_", "location_", "lot_", "expiry", "quantity_", "unit")
     list_display_links = None
     list_select_related = ("item", "location")
     list_filter = (BalanceFilter, LocationFilter)
     ordering = ("item_id", "location_id", "lot")
-    fields = ("item", "location", "lot", "expires_on", "quantity")
+    fields = list_display
     actions = stock_admin_actions(
         "balance", "issue", "transfer", "count", "discard", "return_out", "block", "unblock"
     )
 
     item_ = link_column("item", _("item"))
-    location_ = link_column("location", _("location"))
     quantity_ = number_column("quantity", _("quantity"))
+
+    def in_scope(self, scope: access.Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return scope.balances(rows)
+
+    @admin.display(description=_("location"))
+    def location_(self, balance: Balance) -> str:
+        unsellable = flags(not balance.location.for_sale and _("not sellable"))
+        return format_html("{} {}", link(balance.location), unsellable)
+
+    @admin.display(description=_("lot"))
+    def lot_(self, balance: Balance) -> str:
+        blocked = flags(balance.blocked and _("blocked"))
+        return format_html("{} {}", lot_link(balance.lot, balance.item.sku), blocked)
 
     @admin.display(description=_("expiry date"), ordering="expires_on")
     def expiry(self, balance: Balance) -> str:
-        late = flag(_("expired")) if balance.expired else ""
+        late = flags(balance.expired and _("expired"))
         return format_html("{} {}", balance.expires_on or "", late)
 
     @admin.display(description=_("unit"))

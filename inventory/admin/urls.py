@@ -6,13 +6,15 @@ from django.contrib.admin import AdminSite
 from django.urls import URLPattern, path
 
 from inventory.admin.events.notices import notices_page
+from inventory.admin.reports import documents
+from inventory.admin.reports.month_end import month_end_page
+from inventory.admin.reports.views import report_page
 from inventory.admin.scanning import camera, labels, lookup
 from inventory.admin.stock.actions import STOCK_ACTIONS
 from inventory.admin.stock.counting import CountView
 from inventory.admin.stock.views import NewHoldsView, StockChangeView
 from inventory.admin.views import spreadsheets
 from inventory.admin.views.find import find
-from inventory.admin.views.reports import report_page
 from inventory.admin.widgets import pickers
 from inventory.models import Hold
 
@@ -30,6 +32,9 @@ def pages(site: AdminSite) -> list[URLPattern]:
         *_pickers(site),
         *_stock_forms(site),
         path("reports/<slug:kind>/", view(report_page), name="inventory_report"),
+        path("month-end/", view(month_end_page), name="inventory_month_end"),
+        path("print/order/", view(documents.order_page), name="inventory_print_order"),
+        path("print/pick/", view(documents.pick_page), name="inventory_print_pick"),
         *spreadsheets.urls(site),
     ]
 

@@ -52,9 +52,13 @@ def _recent(rows: QuerySet[Any], field: str) -> list[str]:
     return list(dict.fromkeys(filter(None, values)))
 
 
-def _near(text: str, names: Iterable[str]) -> str:
+def near_names(text: str, names: Iterable[str]) -> list[str]:
     key = normalize(text)
     keys = {name: normalize(name) for name in names}
     close = difflib.get_close_matches(key, keys.values())
-    near = [name for name, its in keys.items() if key in its or its in key or its in close][:5]
+    return [name for name, its in keys.items() if key in its or its in key or its in close][:5]
+
+
+def _near(text: str, names: Iterable[str]) -> str:
+    near = near_names(text, names)
     return f" Near: {', '.join(near)}." if near else ""

@@ -82,6 +82,16 @@ def write_export(
     return _write_delimited(file, fields, rows, "\t" if format == "tsv" else ",", encoding)
 
 
+def write_table(
+    file: IO[bytes], format: str, headings: list[str], rows: Iterator[list[Any]]
+) -> None:
+    """Write any table as xlsx, or as CSV in UTF-8. Text stays text, as in an export."""
+    if format == "xlsx":
+        _write_workbook(file, headings, rows)
+    else:
+        _write_delimited(file, headings, rows, ",", "utf-8")
+
+
 def _spellings(category: str) -> list[str]:
     """The stored categories that differ from this one at most in case or width."""
     key = lookup_key(category)

@@ -2,7 +2,8 @@
 
 from django import template
 
-from inventory.admin import changes, home, menu
+from inventory.admin import home, menu
+from inventory.admin.changes import details
 from inventory.admin.stock import actions
 from inventory.admin.users import roles
 from inventory.admin.widgets import display
@@ -13,7 +14,10 @@ register = template.Library()
 for _filter in (display.number, display.signed, display.flag, display.link, display.local_time):
     register.filter(_filter)
 
-register.filter(changes.describe)
+register.filter(details.describe)
+register.filter("money", format_money)
+register.filter(display.order_link)
+register.filter(display.lot_link)
 register.filter(menu.listed_apps)
 register.filter(roles.role_of)
 register.simple_tag(menu.menu_links_for)

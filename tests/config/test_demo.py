@@ -6,7 +6,9 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from config.demo import open_shop
+from inventory.access import scope_of
 from inventory.models import Balance, Change, Hold, Item, Movement
+from inventory.reports import report
 
 
 @pytest.mark.django_db
@@ -24,8 +26,19 @@ def test_the_demo_shop_has_something_for_every_report_and_is_made_once(tmp_path)
     assert {(hold.kind, hold.overdue) for hold in Hold.objects.all()} == {
         ("reserved", True),
         ("reserved", False),
+        ("expected", True),
         ("expected", False),
     }
+    assert set(Movement.objects.values_list("action", flat=True)) >= {
+        *("block", "consume", "produce", "return_in", "return_out")
+    }
+    osaka = scope_of(User.objects.get(username="osaka"))
+    assert not osaka.sees_cost
+    assert [row["location"] for row in report("pick", scope=osaka, reference="SO-503").rows] == [
+        *("O-1", "O-2", "O-2")
+    ]
+    traced = report("trace", lot="K-2207").rows
+    assert {row.get("party") for row in traced} >= {"喫茶ひなた", "Hotel Minato"}
     assert Change.objects.earliest("at").at < datetime.now(UTC) - timedelta(60)
     assert Change.objects.latest("at").at < datetime.now(UTC)
     assert User.objects.get(username="clerk").check_password(passwords["clerk"])

@@ -1,21 +1,29 @@
-"""List filters that never scan a table to find their choices."""
+"""List filters that read an index, both to find their choices and to find their rows."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from django.contrib import admin
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from inventory import access, ledger, summary
 from inventory.admin.widgets import hints
-from inventory.models import Balance, Hold, Item, lookup_key
+from inventory.models import Change, Hold, below, lookup_key, of_reference
 
 _MAX_LINKS = 12
 
 
-class TextFilter(admin.SimpleListFilter):
+class ScopedFilter(admin.SimpleListFilter):
+    def __init__(self, request: HttpRequest, *args: Any) -> None:
+        self.scope = access.request_scope(request)
+        super().__init__(request, *args)
+
+
+class TextFilter(ScopedFilter):
     """Shows a link for each choice, or a text box with suggestions if there are many."""
 
     template = "admin/inventory/typed_filter.html"
@@ -24,7 +32,8 @@ class TextFilter(admin.SimpleListFilter):
         """The choices, or None if there is no cheap way to list them."""
         return None
 
-    def condition(self, value: str) -> Any:
+    def condition(self, value: str) -> Q:
+        """May raise a LedgerError that says what the value could have meant."""
         raise NotImplementedError
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -40,44 +49,53 @@ class TextFilter(admin.SimpleListFilter):
         return super().choices(changelist)
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        value = (self.value() or "").strip()
-        return queryset.filter(self.condition(value)) if value else queryset
+        if not (value := (self.value() or "").strip()):
+            return queryset
+        try:
+            return queryset.filter(self.condition(value))
+        except ledger.LedgerError as error:
+            messages.warning(request, str(error))
+            return queryset.none()
 
 
 class CategoryFilter(TextFilter):
     title = _("category")
-    parameter_name = "category"
+    parameter_name: Literal["category", "supplier"] = "category"
 
     def known(self) -> list[str]:
-        return hints.categories()
+        return summary.values_in_use(self.parameter_name)
 
     def condition(self, value: str) -> Q:
-        return Q((f"{self.parameter_name}__iexact", value))
+        return Q((f"{self.parameter_name}__in", hints.spellings(self.parameter_name, value)))
 
 
 class SupplierFilter(CategoryFilter):
     title = _("supplier")
     parameter_name = "supplier"
 
-    def known(self) -> list[str]:
-        return hints.suppliers()
-
 
 class LocationFilter(TextFilter):
+    """A site or an area stands for all that is below it."""
+
     title = _("location")
     parameter_name = "location"
+    field = "location"
 
     def known(self) -> list[str]:
-        return hints.location_codes()
+        return hints.location_codes(self.scope)
 
-    def condition(self, value: str) -> Any:
-        return Q(location__code_key=lookup_key(value))
+    def condition(self, value: str) -> Q:
+        return below(ledger.find_location(value, scope=self.scope), self.field)
+
+
+class InsideFilter(LocationFilter):
+    field = "pk"
 
 
 class StockedInFilter(LocationFilter):
-    def condition(self, value: str) -> Exists:
-        here = super().condition(value)
-        return Exists(Balance.objects.filter(here, item=OuterRef("pk"), quantity__gt=0))
+    def condition(self, value: str) -> Q:
+        stock = self.scope.balances().filter(super().condition(value), quantity__gt=0)
+        return Q(pk__in=stock.values("item"))
 
 
 class UserFilter(TextFilter):
@@ -85,7 +103,8 @@ class UserFilter(TextFilter):
     parameter_name = "user"
 
     def condition(self, value: str) -> Q:
-        return Q(user__username__iexact=value)
+        # With a join, the database would not read one user's rows in order from their index.
+        return Q(user__in=list(User.objects.filter(username__iexact=value)))
 
 
 class LotFilter(TextFilter):
@@ -96,15 +115,23 @@ class LotFilter(TextFilter):
         return Q(lot_key=lookup_key(value))
 
 
+class PartyFilter(TextFilter):
+    title = _("customer or supplier")
+    parameter_name = "party"
+
+    def condition(self, value: str) -> Q:
+        return Q(party_key=lookup_key(value))
+
+
 class ReferenceFilter(TextFilter):
     title = _("reference")
     parameter_name = "reference"
 
     def condition(self, value: str) -> Q:
-        return Q(reference_key=lookup_key(value))
+        return of_reference(value)
 
 
-class ConditionFilter(admin.SimpleListFilter):
+class ConditionFilter(ScopedFilter):
     """A few fixed conditions. With a `default`, that one applies until another is chosen."""
 
     default = ""
@@ -127,22 +154,6 @@ class ConditionFilter(admin.SimpleListFilter):
         return queryset.filter(chosen[1]) if chosen else queryset
 
 
-class StockLevelFilter(ConditionFilter):
-    title = _("stock level")
-    parameter_name = "stock"
-
-    def conditions(self) -> dict[str, tuple[Any, Q]]:
-        # The subquery makes SQLite use the index on needs_reorder instead of reading every item.
-        low = Item.objects.filter(needs_reorder=True)
-        return {
-            "reorder": (_("To reorder"), Q(pk__in=low)),
-            "in": (_("In stock"), Q(on_hand__gt=0)),
-            "out": (_("None available"), Q(sellable__lte=F("reserved"))),
-            "reserved": (_("Reserved"), Q(reserved__gt=0)),
-            "ordered": (_("On order"), Q(on_order__gt=0)),
-        }
-
-
 class BalanceFilter(ConditionFilter):
     title = _("stock level")
     parameter_name = "stock"
@@ -151,8 +162,36 @@ class BalanceFilter(ConditionFilter):
     def conditions(self) -> dict[str, tuple[Any, Q]]:
         return {
             "in": (_("In stock"), Q(quantity__gt=0)),
-            "expired": (_("Expired"), Q(quantity__gt=0, expires_on__lt=timezone.localdate())),
+            "expired": (_("Expired"), expired_stock()),
+            "blocked": (_("Blocked"), blocked_stock()),
             "all": (_("All"), Q()),
+        }
+
+
+class StockLevelFilter(ConditionFilter):
+    """For the items of `Scope.items()`."""
+
+    title = _("stock level")
+    parameter_name = "stock"
+
+    def conditions(self) -> dict[str, tuple[Any, Q]]:
+        # Few items fit most of these, so each starts from an index instead of from every item.
+        def items_of(rows: QuerySet[Any], *conditions: Q, **lookups: Any) -> Q:
+            return Q(pk__in=rows.filter(*conditions, **lookups).values("item"))
+
+        stock, holds = self.scope.balances(), self.scope.holds().filter(status=Hold.Status.OPEN)
+        in_stock = items_of(stock, quantity__gt=0) if self.scope.limited else Q(on_hand__gt=0)
+        return {
+            "reorder": (_("To reorder"), Q(pk__in=self.scope.to_reorder().values("pk"))),
+            "in": (_("In stock"), in_stock),
+            "out": (_("None available"), Q(seen_available__lte=0)),
+            "reserved": (
+                _("Reserved"),
+                items_of(holds, kind=Hold.Kind.RESERVED) & Q(seen_reserved__gt=0),
+            ),
+            "ordered": (_("On order"), items_of(holds, kind=Hold.Kind.EXPECTED)),
+            "expired": (_("Expired"), items_of(stock, expired_stock())),
+            "blocked": (_("Blocked"), items_of(stock, blocked_stock())),
         }
 
 
@@ -167,3 +206,21 @@ class HoldStatusFilter(ConditionFilter):
             "overdue": (_("overdue"), Q(status=Hold.Status.OPEN, due_on__lt=timezone.localdate())),
             "all": (_("All"), Q()),
         }
+
+
+class ChangeKindFilter(ConditionFilter):
+    title = _("kind")
+    parameter_name = "kind"
+    default = Change.Kind.STOCK.value
+
+    def conditions(self) -> dict[str, tuple[Any, Q]]:
+        kinds = {kind.value: (kind.label, Q(kind=kind)) for kind in Change.Kind}
+        return kinds | {"all": (_("All"), Q())}
+
+
+def expired_stock() -> Q:
+    return Q(quantity__gt=0, expires_on__lt=timezone.localdate())
+
+
+def blocked_stock() -> Q:
+    return Q(quantity__gt=0, blocked=True)

@@ -9,10 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from inventory import access
+from inventory.models import Item
 from inventory.search import matching
 from mcp_endpoint.core.pagination import CappedCountMixin
 
 PAGE_SIZE = 50
+_FEW_ITEMS = 100
+# What our own links put in a list's address.
+_LINKED_LOOKUPS = ("item", "change", "hold")
+_COMPARISONS = {"id", "exact", "gte", "lt", "isnull"}
 
 
 class LargeTableAdmin(CappedCountMixin, admin.ModelAdmin):
@@ -20,6 +26,23 @@ class LargeTableAdmin(CappedCountMixin, admin.ModelAdmin):
     empty_value_display = ""
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def in_scope(self, scope: access.Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """The rows that the user may see. Lists, pages, actions and searches all start here."""
+        return rows
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return self.in_scope(access.request_scope(request), super().get_queryset(request))
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        # Django would take ?unit_cost__gt=100, which tells a figure that the page does not show.
+        scope = access.request_scope(request)
+        if scope.limited or not scope.sees_cost:
+            filters = (each[0] if isinstance(each, tuple) else each for each in self.list_filter)
+            names = [getattr(each, "parameter_name", each) for each in filters]
+            field, *rest = lookup.split("__")
+            return field in (*names, *_LINKED_LOOKUPS) and set(rest) <= _COMPARISONS
+        return super().lookup_allowed(lookup, value, request)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         # Any parameter can become a filter, and PostgreSQL refuses text that contains NUL.
@@ -47,6 +70,12 @@ class ItemSearchMixin(admin.ModelAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
+        if not search_term.strip():
+            return queryset, False
+        items = matching(Item.objects.all(), search_term, limit=_FEW_ITEMS + 1)
+        # Given the ids of a few items, the database reads just their rows, from an index.
+        if len(ids := list(items.values_list("pk", flat=True))) <= _FEW_ITEMS:
+            return queryset.filter(item__in=ids), False
         return matching(queryset, search_term, field="item"), False
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, SEARCH_VAR
-from django.db.models import Case, F, QuerySet, When
+from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.html import format_html
@@ -23,7 +23,7 @@ from inventory.admin.items.overview import overview
 from inventory.admin.scanning.labels import print_labels
 from inventory.admin.stock.actions import STOCK_ACTIONS, stock_admin_actions
 from inventory.admin.urls import pages
-from inventory.admin.widgets.display import flag, number, number_column
+from inventory.admin.widgets.display import flag, flags, number, number_column
 from inventory.ledger.storage.locks import lock_catalogue
 from inventory.models import Item, lookup_key
 from inventory.search import matching, search
@@ -48,9 +48,11 @@ class ItemAdmin(LedgerFormMixin, ProtectHistoryMixin, ItemSearchMixin, LargeTabl
     change_list_template = "admin/inventory/item_list.html"
     protected_message = _("The stock history of %(name)s. Turn off “Active” instead.")
 
-    on_hand_ = number_column("on_hand", _("on hand"))
-    on_order_ = number_column("on_order", _("on order"))
+    on_order_ = number_column("seen_on_order", _("on order"))
     reorder_point_ = number_column("reorder_point", _("reorder point"))
+
+    def in_scope(self, scope: access.Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return scope.items(rows)
 
     def get_urls(self) -> list[URLPattern]:
         return [*pages(self.admin_site), *super().get_urls()]
@@ -85,7 +87,7 @@ class ItemAdmin(LedgerFormMixin, ProtectHistoryMixin, ItemSearchMixin, LargeTabl
 
     def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
         if kwargs["obj"] and request.method == "GET":
-            context |= overview(kwargs["obj"], request.user)
+            context |= overview(kwargs["obj"], access.request_scope(request))
         return super().render_change_form(request, context, **kwargs)
 
     @admin.display(description=_("SKU"), ordering="sku_key")
@@ -96,7 +98,15 @@ class ItemAdmin(LedgerFormMixin, ProtectHistoryMixin, ItemSearchMixin, LargeTabl
     def name_(self, item: Item) -> str:
         return format_html("{} {}", item.name, "" if item.active else flag(_("inactive")))
 
-    @admin.display(description=_("available"), ordering=F("sellable") - F("reserved"))
+    @admin.display(description=_("on hand"), ordering="seen_on_hand")
+    def on_hand_(self, item: Item) -> str:
+        unusable = flags(
+            item.expired and f"{_('expired')} {number(item.expired)}",
+            item.blocked and f"{_('blocked')} {number(item.blocked)}",
+        )
+        return format_html('{} <span class="number">{}</span>', unusable, number(item.on_hand))
+
+    @admin.display(description=_("available"), ordering="seen_available")
     def available(self, item: Item) -> str:
         low = flag(_("reorder")) if item.needs_reorder else ""
         return format_html('{} <span class="number">{}</span>', low, number(item.available))

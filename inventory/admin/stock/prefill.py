@@ -15,9 +15,9 @@ from inventory.admin.base.selection import query_ids
 from inventory.admin.stock.actions import StockAction
 from inventory.admin.stock.forms import MAX_LINES
 from inventory.admin.widgets.display import number
-from inventory.models import Hold, format_quantity, lookup_key
+from inventory.models import Hold, Item, format_quantity, lookup_key
 from inventory.models.locations import inside
-from inventory.summary.measures import suggested_quantity
+from inventory.reports import report
 
 
 def describe_shortfall(shortfall: Any) -> str:
@@ -72,8 +72,7 @@ class Prefill:
     def _items(self) -> list[Any]:
         if not (ids := query_ids(self.request, "item")):
             return []
-        items = self.scope.items().filter(pk__in=ids).order_by("sku_key")
-        return list(items.annotate(suggested=suggested_quantity()))
+        return list(Item.objects.filter(pk__in=ids).order_by("sku_key"))
 
     @cached_property
     def _receipts(self) -> list[tuple[int, str]]:
@@ -112,13 +111,35 @@ class Prefill:
         return list({(line["sku"], line["lot"]): line for line in lines}.values())
 
     def _item_lines(self, leave_out: set[str]) -> list[dict[str, Any]]:
-        ordering = self.stock_action.name == "expect"
+        suggested = self._suggestions() if self.stock_action.name == "expect" else {}
         return [
-            {"sku": item.sku}
-            | (_suggest(item.suggested) if ordering and item.needs_reorder else {})
+            {"sku": item.sku} | suggested.get(item.sku, {})
             for item in self._items
             if item.sku not in leave_out
         ]
+
+    def _suggestions(self) -> dict[str, dict[str, str]]:
+        """By SKU: the quantity that the reorder report suggests, and the site that it is for."""
+        if not self._items:
+            return {}
+        ids, site = [item.pk for item in self._items], self._location("reorder_in")
+        found = report(
+            "reorder",
+            scope=self.scope,
+            location=site,
+            paginate=lambda rows: rows.filter(pk__in=ids),
+        )
+        return {
+            row["sku"]: _suggest(row["suggested_quantity"]) | {"location": site}
+            for row in found.rows
+        }
+
+    def _location(self, parameter: str) -> str:
+        """The code of the location that the address names, if there is one in scope."""
+        with suppress(ledger.LedgerError):
+            if name := self.request.GET.get(parameter, "").replace("\0", ""):
+                return ledger.find_location(name, scope=self.scope).code
+        return ""
 
     def _hold_lines(self) -> list[dict[str, Any]]:
         if self.order and not self._holds:
@@ -135,7 +156,7 @@ class Prefill:
 
     def _pick_lines(self) -> list[dict[str, Any]]:
         """A line for each bin and lot that the order is picked from, in walking order."""
-        pick_list = ledger.pick(self.order, self.scope)
+        pick_list = ledger.pick(self.order, self.scope, location=self._location("pick_in"))
         for shortfall in pick_list.short:
             messages.warning(self.request, describe_shortfall(shortfall))
         return [

@@ -1,9 +1,10 @@
-"""Day-by-day charts as inline SVG. Widths are percentages, so text keeps its size on a phone."""
+"""Bar charts as inline SVG. Widths are percentages, so text keeps its size on a phone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -11,9 +12,12 @@ from django.utils.formats import date_format
 from django.utils.safestring import SafeString
 
 from inventory.admin.widgets.display import number
+from inventory.money import format_money
 
 _HEIGHT = 150
 _DATES_SHOWN = 4
+# In pixels, for the figures on the left.
+_MARGIN, _DIGIT_WIDTH = 28, 7
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ def daily_chart(
     *,
     gap: float = 0.25,
     threshold: tuple[str, Decimal] | None = None,
+    day_format: str = "MONTH_DAY_FORMAT",
+    figure: Callable[[Any], str] = number,
 ) -> SafeString:
     """A bar for each day and series. `gap` is the empty share of a day; `threshold` is a line."""
     values = [value for one in series for value in one.values.values()]
@@ -47,7 +53,7 @@ def daily_chart(
             "x": day_width * (day_number + gap / 2) + bar_width * position,
             "y": y(value),
             "height": _HEIGHT - y(value),
-            "tip": f"{date_format(day, 'MONTH_DAY_FORMAT')} · {one.label}: {number(value)}",
+            "tip": f"{date_format(day, day_format)} · {one.label}: {figure(value)}",
         }
         for position, one in enumerate(series)
         for day_number, day in enumerate(days)
@@ -58,16 +64,21 @@ def daily_chart(
         "title": title,
         "series": series,
         "height": _HEIGHT,
+        "margin": _MARGIN + _DIGIT_WIDTH * max(len(number(top)), len(number(top / 2))),
         "bars": bars,
         "bar_width": bar_width,
         "levels": [{"y": y(value), "label": number(value)} for value in (top, top / 2, 0)],
         "dates": [
-            {"x": day_width * (n + 0.5), "label": date_format(days[n], "MONTH_DAY_FORMAT")}
-            for n in dated
+            {"x": day_width * (n + 0.5), "label": date_format(days[n], day_format)} for n in dated
         ],
         "threshold": threshold and {"label": threshold[0], "y": y(threshold[1])},
     }
     return render_to_string("admin/inventory/chart.html", context)
+
+
+def monthly_chart(title: str, money: Series) -> SafeString:
+    """Its values are keyed by the first day of each month."""
+    return daily_chart(title, list(money.values), [money], day_format="Y-m", figure=format_money)
 
 
 def _round_up(value: Decimal) -> Decimal:

@@ -6,11 +6,10 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import Model
-from django.template.defaultfilters import floatformat
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import number_format
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from inventory.models import format_quantity
@@ -18,11 +17,6 @@ from inventory.models import format_quantity
 
 def number(value: Decimal | int | None) -> str:
     return "" if value is None else number_format(format_quantity(value), force_grouping=True)
-
-
-def money(value: Decimal | None) -> str:
-    """Two decimals unless it is whole, as yen are. No currency is recorded."""
-    return "" if value is None else floatformat(value, "-2g")
 
 
 def signed(value: Decimal) -> SafeString:
@@ -40,6 +34,26 @@ def admin_url(model: type[Model], pk: Any) -> str:
 
 def link(row: Model, text: object = None) -> SafeString:
     return format_html('<a href="{}">{}</a>', admin_url(type(row), row.pk), text or row)
+
+
+def report_url(kind: str, **filters: Any) -> str:
+    return reverse("admin:inventory_report", args=[kind], query=filters)
+
+
+def order_link(reference: str) -> str:
+    """For the reference of a hold."""
+    url = report_url("order", reference=reference)
+    return format_html('<a href="{}">{}</a>', url, reference) if reference else ""
+
+
+def lot_link(lot: str, sku: str) -> str:
+    url = report_url("trace", sku=sku, lot=lot)
+    return format_html('<a href="{}">{}</a>', url, lot) if lot else ""
+
+
+def flags(*texts: object) -> SafeString:
+    """A flag for each text that is not empty or false."""
+    return format_html_join(" ", "{}", ((flag(text),) for text in texts if text))
 
 
 def local_time(value: Any) -> str:

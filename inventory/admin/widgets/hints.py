@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from django import forms
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
-from inventory import summary
-from inventory.models import Location
+from inventory import ledger, summary
+from inventory.access import Scope
+from inventory.models import lookup_key
+from inventory.reports.hints import near_names
 
 MAX_HINTS = 200
 
@@ -17,8 +20,22 @@ categories = partial(summary.values_in_use, "category")
 suppliers = partial(summary.values_in_use, "supplier")
 
 
-def location_codes() -> list[str]:
-    return list(Location.objects.values_list("code", flat=True)[:MAX_HINTS])
+def location_codes(scope: Scope) -> list[str]:
+    """Of many locations, the sites and the largest areas."""
+    return sorted(scope.locations().order_by("path").values_list("code", flat=True)[:MAX_HINTS])
+
+
+def spellings(field: Literal["category", "supplier"], text: str) -> list[str]:
+    """The stored names that `text` is a spelling of. Raises NotFound, with near matches."""
+    names = summary.values_in_use(field)
+    if found := [name for name in names if lookup_key(name) == lookup_key(text)]:
+        return found
+    if near := near_names(text, names):
+        message = _("No item has “%(name)s”. Near matches: %(choices)s.")
+    else:
+        message = _("No item has “%(name)s”. Some that are in use: %(choices)s.")
+    choices = ", ".join(near or names[:10]) or _("none")
+    raise ledger.NotFound(ledger.Problem(message % {"name": text, "choices": choices}, field))
 
 
 class HintedInput(forms.TextInput):

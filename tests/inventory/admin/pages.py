@@ -1,9 +1,12 @@
 """Using the admin as a browser does: open a page, change some fields, send the form."""
 
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 from django.test import Client
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from inventory.models import Item
 
@@ -74,6 +77,15 @@ def send(client, address, *lines, **changes):
 
 def messages_of(response):
     return [str(message) for message in response.context["messages"]]
+
+
+def rows_of(response):
+    """The text of each row of the page's tables, with | between its cells."""
+    rows = re.findall(r"<tr>(.*?)</tr>", response.text, re.DOTALL)
+    cells = (re.findall(r"<td.*?</td>", row, re.DOTALL) for row in rows)
+    return [
+        "|".join(" ".join(unescape(strip_tags(c)).split()) for c in row) for row in cells if row
+    ]
 
 
 def listed(response):

@@ -1,13 +1,13 @@
 """What a list costs must not follow the size of its table."""
 
-import pytest
 from django.db import connection
 
 from inventory import ledger
-from inventory.models import Item
+from inventory.models import Change, Item, Location, Movement
 from tests.inventory.admin.pages import listed, signed_in, url
+from tests.inventory.stockroom import move
 
-ITEMS = url("item_changelist")
+ITEMS, MOVEMENTS = url("item_changelist"), url("movement_changelist")
 
 
 def add_items(numbers):
@@ -31,28 +31,62 @@ def sqlite_steps(open_page):
 def postgresql_rows(open_page):
     def read_so_far():
         cursor.execute(
-            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
-            " WHERE relname = 'inventory_item'"
+            "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+            " WHERE relname IN ('inventory_item', 'inventory_movement')"
         )
         return cursor.fetchone()[0]
 
     with connection.cursor() as cursor:
-        cursor.execute("ANALYZE inventory_item")
         before = read_so_far()
         open_page()
         return read_so_far() - before
 
 
-@pytest.mark.parametrize("query", [{}, {"q": "washer"}, {"q": "N00007"}, {"stock": "reorder"}])
-def test_the_first_page_of_items_reads_no_more_of_a_larger_table(viewer, query):
+def pages_that_grow(client, page, queries, grow):
+    """The queries for which the first page takes more work once the table is four times as long."""
     work = sqlite_steps if connection.vendor == "sqlite" else postgresql_rows
-    client = signed_in(viewer)
-    add_items(range(1_500))
-    small = work(lambda: skus(client, **query))
 
-    add_items(range(1_500, 6_000))
+    def measure(numbers):
+        grow(numbers)
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
+        return [work(lambda query=query: listed(client.get(page, query))) for query in queries]
 
-    assert work(lambda: skus(client, **query)) <= 1.5 * small + 10
+    small, large = measure(range(1_500)), measure(range(1_500, 6_000))
+    return [q for q, few, many in zip(queries, small, large, strict=True) if many > 1.5 * few + 10]
+
+
+def test_the_first_page_of_items_reads_no_more_of_a_larger_table(stockroom, viewer):
+    ledger.save_item("MILK", {"category": "Rare", "supplier": "Rare", "active": False})
+    queries = [
+        *({}, {"q": "washer"}, {"q": "N00007"}, {"active__exact": 0}, {"location": "A-3"}),
+        *({"category": "rare"}, {"supplier": "rare"}),
+        *({"stock": level} for level in ("reorder", "reserved", "ordered", "expired", "blocked")),
+    ]
+
+    assert pages_that_grow(signed_in(viewer), ITEMS, queries, add_items) == []
+
+
+def test_the_first_page_of_movements_reads_no_more_of_a_longer_history(stockroom, viewer):
+    add_items(range(300))
+    washers, place = (
+        list(Item.objects.filter(sku__startswith="N")),
+        Location.objects.get(code="SHOP"),
+    )
+    change = Change.objects.create(via="admin")
+
+    def add_movements(numbers):
+        fields = {"change": change, "action": "receive", "quantity": 1, "after": 1, "at": change.at}
+        rows = (Movement(item=washers[n % 300], location=place, **fields) for n in numbers)
+        Movement.objects.bulk_create(rows)
+
+    move("issue", 1, actor=ledger.Actor(viewer), reference="SO-1")
+    queries = [
+        *({}, {"q": "bolt"}, {"q": "no such item"}, {"user": "viewer"}, {"reference": "SO-1"}),
+        *({"lot": "L1"}, {"party": "Acme"}, {"action__exact": "issue"}),
+    ]
+
+    assert pages_that_grow(signed_in(viewer), MOVEMENTS, queries, add_movements) == []
 
 
 def test_a_long_list_is_counted_only_some_pages_ahead_and_every_page_is_reachable(viewer):

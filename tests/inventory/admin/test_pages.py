@@ -13,9 +13,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inventory import ledger
+from inventory.access import Scope
 from inventory.admin.home import movements_by_day
+from inventory.admin.reports.pages import PAGES
 from inventory.admin.stock.actions import STOCK_ACTIONS
-from inventory.admin.views.reports import PAGES
 from inventory.admin.widgets.charts import last_days
 from inventory.models import Balance, Change, Hold, Location, Movement
 from tests.inventory.admin.pages import item_page, listed, signed_in, url
@@ -180,7 +181,7 @@ def test_movements_are_charted_on_their_day_in_the_local_time_zone(settings):
         at = midnight - timedelta(seconds=seconds_before)
         ledger.apply([ledger.Line(action, "BOLT", 1)], SYSTEM, at=at)
 
-    received, issued = movements_by_day(last_days(3))
+    received, issued = movements_by_day(last_days(3), Scope())
 
     assert (list(received.values()), list(issued.values())) == ([0, 0, 1], [0, 2, 1])
 
@@ -209,13 +210,18 @@ def test_holds_are_found_by_reference_or_item_and_are_open_ones_unless_asked(vie
 
 @pytest.mark.parametrize("kind", PAGES)
 def test_a_report_takes_each_filter_that_its_page_offers(viewer, kind):
-    good = {"within_days": 9, "location": "A-3", "supplier": "x", "category": "x"}
+    good = {"within_days": 9, "location": "A-3", "supplier": "Acme", "category": "Tools"}
+    good |= {"party": "Acme", "reference": "SO-1", "lot": "L1", "sku": "BOLT", "user": "viewer"}
+    good |= {"group_by": "party", "sort": "issued"}
+    ledger.save_item("BOLT", {"supplier": "Acme", "category": "Tools"})
+    move("receive", 1, "A-3", lot="L1")
+    hold("reserve", 1, reference="SO-1")
     query = {name: good.get(name, day(0)) for name in PAGES[kind].filters}
 
     response = signed_in(viewer).get(url("report", kind), query)
 
     assert not response.context["form"].errors
-    assert "Nothing matches." in response.text
+    assert response.context["table"]["headings"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""A location's list, form and page."""

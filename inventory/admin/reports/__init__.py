@@ -1,0 +1,1 @@
+"""The reports of `inventory.reports`, as pages, downloads and printed documents."""

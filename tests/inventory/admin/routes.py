@@ -1,0 +1,56 @@
+"""Finding every page of the admin, so that a test covers a new one without being told."""
+
+import re
+from html import unescape
+from urllib.parse import parse_qs, urlsplit
+from uuid import uuid4
+
+from django.contrib import admin
+from django.urls import URLResolver, reverse
+
+from inventory.admin.reports.pages import PAGES
+
+_LINK = re.compile(r'<a [^>]*href="(/admin/[^"#]*)')
+
+
+def routes(patterns=None):
+    """An address for each route. One that takes an id names the newest row of its model."""
+    for pattern in admin.site.get_urls() if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns)
+        elif pattern.name:
+            for arguments in _arguments(pattern):
+                yield reverse(f"admin:{pattern.name}", kwargs=arguments)
+
+
+def _arguments(pattern):
+    names = pattern.pattern.regex.groupindex.keys()
+    if "kind" in names:
+        return [{"kind": kind} for kind in PAGES]
+    if "app_label" in names:
+        return [{"app_label": model._meta.app_label} for model in admin.site._registry]
+    if "uuid" in str(pattern.pattern):
+        return [dict.fromkeys(names, uuid4())]
+    model_admin = getattr(pattern.callback, "model_admin", None)
+    row = model_admin and model_admin.model._default_manager.order_by("pk").last()
+    return [dict.fromkeys(names, row.pk if row else 1)]
+
+
+def crawl(client, also=(), *, follow_links=True):
+    """The response of every route, of `also`, and of one link of each shape on those pages."""
+    responses = {page: client.get(page, follow=True) for page in dict.fromkeys([*routes(), *also])}
+    shapes = set(map(_shape, responses))
+    for response in list(responses.values()) if follow_links else ():
+        is_page = response["Content-Type"].startswith("text/html")
+        for link in map(unescape, _LINK.findall(response.text) if is_page else ()):
+            if _shape(link) not in shapes:
+                shapes.add(_shape(link))
+                responses[link] = client.get(link, follow=True)
+    return responses
+
+
+def _shape(address):
+    """Links are alike if they differ only in an id, or in the values of their parameters."""
+    parts = urlsplit(address)
+    names = parse_qs(parts.query).keys() - {"_changelist_filters"}
+    return re.sub(r"/\d+/", "/0/", parts.path), frozenset(names)
