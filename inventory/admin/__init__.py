@@ -3,7 +3,7 @@
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from inventory.admin import foreign, movements  # noqa: F401
+from inventory.admin import audit, foreign, movements  # noqa: F401
 from inventory.admin.changes import model_admin as change_admin  # noqa: F401
 from inventory.admin.events import deliveries, webhooks  # noqa: F401
 from inventory.admin.holds import model_admin as hold_admin  # noqa: F401
