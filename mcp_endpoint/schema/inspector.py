@@ -186,6 +186,8 @@ def _takes_upload(field: Any) -> bool:
 
 def _may_be_null(field: Any) -> bool:
     """DRF gives null whenever the model's attribute is None, whatever the field declares."""
+    if isinstance(field, serializers.FileField):
+        return True  # An empty one gives null, which drf-spectacular 0.28 does not say.
     model = _model_of(field.parent)
     if not model or field.source == "*" or not field.source_attrs:
         return False
