@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from urllib.parse import quote
 
-from django.db import connection
-
 from inventory.models import Location
 from mcp_endpoint import resource_changed
 
@@ -22,20 +20,9 @@ def announce(skus: Collection[str] | None, locations: Collection[Location] | Non
         uris.append(ITEM)
     else:
         uris += [ITEM.format(sku=quote(sku, safe="")) for sku in skus]
-    if locations is None or len(locations) > _MOST_NAMED:
+    # A bin changes those above it too, and to look up their codes would slow every write.
+    if locations is None or len(locations) > _MOST_NAMED or any(each.path for each in locations):
         uris.append(LOCATION)
     else:
-        uris += [LOCATION.format(code=quote(code, safe="")) for code in _codes(locations)]
+        uris += [LOCATION.format(code=quote(each.code, safe="")) for each in locations]
     resource_changed(*uris)
-
-
-def _codes(locations: Collection[Location]) -> set[str]:
-    """With those above them, whose contents include theirs."""
-    codes = {location.code for location in locations}
-    if above := list({pk for location in locations for pk in location.lineage[:-1]}):
-        # Plain SQL, because every movement in a bin runs this.
-        with connection.cursor() as cursor:
-            marks = ", ".join(["%s"] * len(above))
-            cursor.execute(f"SELECT code FROM inventory_location WHERE id IN ({marks})", above)
-            codes.update(code for (code,) in cursor.fetchall())
-    return codes

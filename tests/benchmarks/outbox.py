@@ -16,11 +16,10 @@ from tests.benchmarks import _command
 from tests.benchmarks.imports import HEADER, rows
 from tests.servers import Product
 
-WRITES = 100
-
 
 def main():
     parser = _command.parser(__doc__, rounds=7)
+    parser.add_argument("--writes", type=_command.positive, default=500)
     parser.add_argument("--rows", type=_command.positive, default=5000)
     _command.add_database_option(parser)
     options = parser.parse_args()
@@ -28,7 +27,7 @@ def main():
     table = []
     for database, server in _command.databases(options.only).items():
         with tempfile.TemporaryDirectory() as home, Product(home, postgres=bool(server)) as product:
-            call = f"measure({options.rounds}, {options.rows})"
+            call = f"measure({options.rounds}, {options.writes}, {options.rows})"
             times = json.loads(product.python(f"from {__spec__.name} import measure; {call}"))
         for case, pairs in times.items():
             without, with_events = (statistics.median(each) for each in zip(*pairs, strict=True))
@@ -39,7 +38,7 @@ def main():
     _command.print_method(f"""
         "without" disconnects the outbox's receivers, so it also leaves out the notice to MCP
         subscriptions. The two take turns, and "added" is the median of their ratios:
-        {options.rounds * WRITES} pairs of committed writes, and {options.rounds} pairs of imports
+        {options.writes} pairs of committed writes, and {options.rounds} pairs of imports
         of new items that are rolled back. Times are wall-clock.
     """)
 
@@ -72,7 +71,7 @@ def _pairs(work, count):
     return found[1:]
 
 
-def measure(rounds, count):
+def measure(rounds, writes, count):
     """Runs in the product's process."""
     from django.contrib.auth.models import User
     from django.db import transaction
@@ -112,8 +111,8 @@ def measure(rounds, count):
         return seconds
 
     times = {
-        "one line, `ledger.apply`": _pairs(in_ledger, rounds * WRITES),
-        "one line, REST": _pairs(through_rest, rounds * WRITES),
+        "one line, `ledger.apply`": _pairs(in_ledger, writes),
+        "one line, REST": _pairs(through_rest, writes),
         f"import of {count:,} rows": _pairs(an_import, rounds),
     }
     print(json.dumps(times))

@@ -8,12 +8,13 @@ def announced():
     return set(ResourceUpdate.objects.latest("pk").uris) - {SUMMARY}
 
 
-def test_a_movement_names_its_item_and_its_location_with_those_above():
+def test_a_movement_names_its_item_and_its_location():
     add_sites()
     ledger.save_item("A/B 1", {"name": "Odd"}, create=True)
-    move("receive", 1, "O-1", sku="A/B 1")
-    places = {"inventory://locations/O-1", "inventory://locations/OSAKA"}
-    assert announced() == {"inventory://items/A%2FB%201", *places}
+    move("receive", 1, "A-3", sku="A/B 1")
+    assert announced() == {"inventory://items/A%2FB%201", "inventory://locations/A-3"}
+    move("receive", 1, "O-1")
+    assert announced() == {"inventory://items/BOLT", LOCATION}
     assert SUMMARY in ResourceUpdate.objects.latest("pk").uris
 
 
