@@ -88,5 +88,5 @@ def _by_assistants(scope: Scope) -> _Section:
         )
         for group in groups.order_by("-count", "user__username")[:_ROWS]
     ]
-    url = link("admin:inventory_change_changelist", query="?via__exact=mcp")
+    url = link("admin:inventory_change_changelist", query="?kind=all&via__exact=mcp")
     return _Section(_("Changes by AI assistants in the last 24 hours"), changes.count(), lines, url)
