@@ -103,6 +103,8 @@ def _open(environment):
     pages = {
         "home": "",
         "top movers, a month": f"inventory/item/reports/top_movers/?{month}",
+        "flow, a month": f"inventory/item/reports/flow/?{month}",
+        "month end": "inventory/item/month-end/",
         "an item": "inventory/item/7/change/",
         "movements": "inventory/movement/",
         "movements, search for a SKU": "inventory/movement/?q=SKU-0007",
