@@ -3,7 +3,8 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
+from django.db.models.functions import Cast
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -32,6 +33,7 @@ from inventory.admin.widgets.display import (
 from inventory.ledger import books
 from inventory.models import Balance, Movement
 from inventory.money import format_money
+from inventory.search import matching
 
 
 @admin.register(Movement)
@@ -56,6 +58,12 @@ class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
 
     def in_scope(self, scope: access.Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
         return scope.movements(rows)
+
+    def of_many_items(self, queryset: QuerySet, search_term: str) -> QuerySet:
+        # Adding 0 hides the index of items, so that the database reads the newest movements until
+        # it has a page. Otherwise it would sort all the history of these items.
+        rows = queryset.alias(item_number=Cast("item", BigIntegerField()) + 0)
+        return matching(rows, search_term, field="item_number")
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         sees_cost = access.request_scope(request).sees_cost

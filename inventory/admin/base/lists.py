@@ -76,7 +76,10 @@ class ItemSearchMixin(admin.ModelAdmin):
         # Given the ids of a few items, the database reads just their rows, from an index.
         if len(ids := list(items.values_list("pk", flat=True))) <= _FEW_ITEMS:
             return queryset.filter(item__in=ids), False
-        return matching(queryset, search_term, field="item"), False
+        return self.of_many_items(queryset, search_term), False
+
+    def of_many_items(self, queryset: QuerySet, search_term: str) -> QuerySet:
+        return matching(queryset, search_term, field="item")
 
 
 class ReadOnlyAdmin(LargeTableAdmin):

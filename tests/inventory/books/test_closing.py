@@ -94,9 +94,12 @@ def test_verifying_finds_a_closed_month_that_has_changed(shop):
     forged.delete()
 
 
-def test_sqlite_gets_statistics_after_an_import(shop, django_capture_on_commit_callbacks):
+def test_sqlite_gets_exact_sizes_after_an_import(
+    shop, monkeypatch, django_capture_on_commit_callbacks
+):
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL's autovacuum keeps them.")
+    monkeypatch.setattr("inventory.ledger.storage.statistics._ROWS_READ", 100)
     items = Item.objects.bulk_create(Item(sku=f"S{n}", name="S").derive() for n in range(1000))
     place = Location.objects.get().pk
     with django_capture_on_commit_callbacks(execute=True):
