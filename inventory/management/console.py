@@ -22,6 +22,11 @@ _FLAGS = {
     "on_conflict": "--on-conflict first|last",
     "overwrite": "--overwrite",
     "relocated": "--relocated move|add",
+    "occurred_on": "--occurred-on YYYY-MM-DD",
+    "counted_at": "--counted-at 'YYYY-MM-DD HH:MM'",
+    "receive": "--receive",
+    "reference": "--reference TEXT",
+    "party": "--party NAME",
 }
 
 

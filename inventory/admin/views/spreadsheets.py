@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -71,7 +72,8 @@ def _choose_file(site: AdminSite, request: HttpRequest) -> HttpResponse:
 def _upload(site: AdminSite, request: HttpRequest, pk: UUID) -> HttpResponse:
     upload = get_object_or_404(steps.uploads_of(request.user), pk=pk)
     columns = upload.outcome.get("report", upload.outcome).get("all_columns", ())
-    initial = upload.options | {"map": "\n".join(upload.options["map"])}
+    options = files.Options.from_json(upload.options)
+    initial = asdict(options) | {"map": "\n".join(options.map)}
     form = OptionsForm(initial=initial, columns=columns)
     if request.method == "POST":
         if "approval" in request.POST:

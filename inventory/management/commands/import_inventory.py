@@ -1,11 +1,15 @@
 import sys
+from argparse import ArgumentTypeError
+from contextlib import suppress
 from dataclasses import fields
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils import timezone
 
 from inventory.ledger import Actor
 from inventory.management.console import print_line, progress_and_errors
@@ -15,6 +19,22 @@ from inventory.spreadsheets.headers import IMPORT_FIELDS
 from inventory.spreadsheets.problems import printable
 
 _MAX_LISTED = 20
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError("Give the day as YYYY-MM-DD, such as 2026-03-31.") from None
+
+
+def _time(text: str) -> datetime:
+    with suppress(ValueError):
+        # A day alone would be read as its midnight, before all of its movements.
+        if ":" in text:
+            time = datetime.fromisoformat(text)
+            return time if timezone.is_aware(time) else timezone.make_aware(time)
+    raise ArgumentTypeError("Give the day and time, such as '2026-03-31 09:00'.")
 
 
 class Command(BaseCommand):
@@ -59,6 +79,25 @@ class Command(BaseCommand):
             choices=["move", "add"],
             help="Whether an exported row with a changed location or lot moves stock, or adds it.",
         )
+        add(
+            "--occurred-on",
+            type=_day,
+            metavar="YYYY-MM-DD",
+            help="The day of the delivery, or of the counts, which are then as of its end.",
+        )
+        add(
+            "--counted-at",
+            type=_time,
+            metavar="'YYYY-MM-DD HH:MM'",
+            help="When stock was counted, in TIME_ZONE. What was booked later stays on top.",
+        )
+        add(
+            "--receive",
+            action="store_true",
+            help="The file is a delivery: add its quantities to stock, at its costs.",
+        )
+        add("--party", help="The supplier of the delivery.")
+        add("--reference", help="Of the change, such as the delivery note's number.")
         add("--user", help="Import as this user, within their sites and permissions.")
 
     def handle(self, *args: Any, **given: Any) -> None:
@@ -123,6 +162,11 @@ class Command(BaseCommand):
                 ],
             ),
         }
+        if report.receipts:
+            receipts = [
+                "{}  {}  {}  +{}  {}  {}".format(*map(printable, r)) for r in report.receipts
+            ]
+            sections = {"receipts": ("Receipts", receipts)}
         if report.expected:
             deliveries = ["{}  {}".format(*map(printable, row)) for row in report.expected]
             sections["expected"] = ("Expected deliveries added", deliveries)

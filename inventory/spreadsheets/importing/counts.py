@@ -11,11 +11,12 @@ from django.utils.translation import gettext as _
 
 from inventory.models import MAX_QUANTITY, lookup_key
 from inventory.spreadsheets.importing.codes import lost_zeros_message, padded_codes
+from inventory.spreadsheets.importing.dating import CountTime
 from inventory.spreadsheets.importing.history import History
 from inventory.spreadsheets.importing.locations import LocationPlanner, PlannedLocation
 from inventory.spreadsheets.importing.merge import Merger
 from inventory.spreadsheets.importing.placing import Place, PlacedCount, RowPlacer
-from inventory.spreadsheets.problems import printable
+from inventory.spreadsheets.problems import CellError, printable
 from inventory.spreadsheets.reading.parse import Cell, SheetCount, SheetItem
 
 _ZERO = Decimal(0)
@@ -33,12 +34,20 @@ class Recount:
     old_expiry: date | None
     new_expiry: date | None
     moved_at: datetime | None
+    counted_later: bool = False
+
+    @property
+    def gain(self) -> Decimal:
+        """What it adds to today's stock. A later count stands."""
+        return _ZERO if self.counted_later else self.after - self.before
 
 
 class CountPlanner:
-    def __init__(self, merger: Merger, locations: LocationPlanner, history: History) -> None:
+    def __init__(
+        self, merger: Merger, locations: LocationPlanner, history: History, time: CountTime | None
+    ) -> None:
         self._merger, self._sheet, self._cautions = merger, merger.sheet, merger.cautions
-        self._locations, self._history = locations, history
+        self._locations, self._history, self._time = locations, history, time
         self.placer = RowPlacer(merger, locations, history)
 
     def plan(self, counts: list[SheetCount], item: Any, balances: list[Any]) -> list[Recount]:
@@ -69,12 +78,21 @@ class CountPlanner:
             old, new = old_expiries.get(lot), expiries.get(lot)
             if after != before or (new != old and (after or lot in lots)):
                 text, moved_at = (balance.lot, balance.moved_at) if balance else (count.lot, None)
-                recounts.append(
-                    Recount(count.sku_key, location, text, before, after, old, new, moved_at)
-                )
+                recount = Recount(count.sku_key, location, text, before, after, old, new, moved_at)
+                if self._time and balance and after != before:
+                    self._fit_into_history(self._time, recount, balance, count.row)
+                recounts.append(recount)
         if recounts:
             self._check_totals(recounts, item, balances, counts[0].row)
         return recounts
+
+    def _fit_into_history(self, time: CountTime, recount: Recount, balance: Any, row: int) -> None:
+        recount.counted_later = time.has_later_count(balance)
+        self._cautions["counted_later"] += recount.counted_later
+        try:
+            time.check_covers_what_left(balance, recount.after)
+        except CellError as error:
+            self._sheet.add_problem(row, "quantity", error.message)
 
     def _quantity(
         self,
@@ -91,6 +109,8 @@ class CountPlanner:
             return count.quantity
         moment = count.exported_at or sheet_item.exported_at[0]
         exported = self._history.quantity(balance, moment) if balance else _ZERO
+        if self._time and count.quantity != exported:
+            return count.quantity  # Its time settles what to do with later movements.
         what = balance_label(sheet_item.sku, location, balance.lot if balance else count.lot)
         cells = [Cell(count.row, count.quantity)]
         return self._merger.merge(what, "quantity", cells, now, [exported])
@@ -138,13 +158,13 @@ class CountPlanner:
         self, recounts: list[Recount], item: Any, balances: list[Any], row: int
     ) -> None:
         on_hand = item.seen_on_hand if item else 0
-        if sum(r.after - r.before for r in recounts) + on_hand > MAX_QUANTITY:
+        if sum(r.gain for r in recounts) + on_hand > MAX_QUANTITY:
             message = _("This item's quantities add up to more than 11 digits. Check them.")
             self._sheet.add_problem(row, "quantity", message)
         if item and item.seen_reserved:
             blocked, today = {b.lot for b in balances if b.blocked}, timezone.localdate()
             gain = sum(
-                r.after - r.before
+                r.gain
                 for r in recounts
                 if all(location.sellable for location in r.location.lineage())
                 and r.lot not in blocked

@@ -31,14 +31,16 @@ class History:
         self._items: dict[Any, dict[str, _Replaced]] = {}
         self._expiries: dict[tuple[int, str], _Replaced] = {}
         self._movements: dict[tuple[int, int, str], list[tuple[datetime, Decimal]]] = {}
+        self._quantities: dict[tuple[int, int, str], Decimal] = {}
 
-    def load(self, item_ids: Collection[int], balances: Iterable[Any]) -> None:
+    def load(self, item_ids: Collection[int], balances: Collection[Any]) -> None:
         """Read the history of these items and balances, in place of those loaded before."""
         if not self._since:
             return
         self._items = self._replaced(Edit.Subject.ITEM, "item", item__in=item_ids)
 
         self._movements = defaultdict(list)
+        self._quantities = {(b.item_id, b.location_id, b.lot): b.quantity for b in balances}
         moved = {balance.item_id for balance in balances if balance.moved_at > self._since}
         movements = Movement.objects.filter(item__in=moved, at__gt=self._since)
         for item_id, place, lot, at, quantity in movements.values_list(
@@ -78,8 +80,9 @@ class History:
         return _at(self._expiries.get((item_id, lot_key), ()), moment, now)
 
     def quantity(self, balance: Any, moment: datetime) -> Decimal:
-        movements = self._movements.get((balance.item_id, balance.location_id, balance.lot), ())
-        return balance.quantity - sum(quantity for at, quantity in movements if at > moment)
+        place = balance.item_id, balance.location_id, balance.lot
+        movements = self._movements.get(place, ())
+        return self._quantities[place] - sum(quantity for at, quantity in movements if at > moment)
 
     def _renamed(self, subject: str, owner: str, field: str) -> dict[str, int]:
         renames = self._edits.filter(subject=subject, field=field).values_list(owner, "old")

@@ -14,6 +14,7 @@ from inventory.chunks import chunks
 from inventory.models import Alias, Barcode
 from inventory.spreadsheets.importing.codes import check_codes, check_location_codes
 from inventory.spreadsheets.importing.counts import CountPlanner, Recount
+from inventory.spreadsheets.importing.dating import CountTime
 from inventory.spreadsheets.importing.history import History
 from inventory.spreadsheets.importing.items import ItemEdit, ItemPlanner
 from inventory.spreadsheets.importing.locations import (
@@ -65,14 +66,14 @@ class Plan:
 def make_plan(sheet: Sheet, options: Options, scope: Scope, progress: Progress) -> Plan:
     """Raises `Refused` with every problem of the sheet, those found in reading it included."""
     try:
-        _check_permissions(sheet, scope)
+        check_permissions(sheet, scope)
         return _Planner(sheet, options, scope).plan(progress)
     except Refused as refusal:
         refusal.columns = sheet.columns
         raise
 
 
-def _check_permissions(sheet: Sheet, scope: Scope) -> None:
+def check_permissions(sheet: Sheet, scope: Scope) -> None:
     # Even a cost that changes nothing is refused, or a preview would confirm a guess.
     if "unit_cost" in sheet.headers and not scope.sees_cost:
         message = _("You may not see or change costs. Delete this column, or ignore it.")
@@ -89,7 +90,8 @@ class _Planner:
         merger = Merger(sheet, options)
         self._locations = locations = LocationPlanner(merger, self._history, scope)
         self._items = ItemPlanner(merger, self._history)
-        self._counter = CountPlanner(merger, locations, self._history)
+        self._time = CountTime(options) if options.occurred_on or options.counted_at else None
+        self._counter = CountPlanner(merger, locations, self._history, self._time)
         self._plan = Plan(sheet, scope, locations.new, locations.changes, merger.cautions)
         self._counts: dict[str, list[SheetCount]] = defaultdict(list)
         for count in sheet.counts:
@@ -108,6 +110,8 @@ class _Planner:
         sheet.problems.refuse_if_any()
         if plan.edits and self._history.predates_item_history():
             plan.cautions["before_history"] = len(plan.edits)
+        if self._time:
+            sheet.notes.append(self._time.note())
         sheet.notes += [*self._counter.placer.notes(), *self._locations.notes()]
         progress("checking", done, done)
         return plan
@@ -119,7 +123,11 @@ class _Planner:
         barcodes = labels_by_item(Barcode, ids if {"barcode", "packs"} & headers.keys() else ())
         aliases = labels_by_item(Alias, ids if "aliases" in headers else ())
         balances = balances_by_item(ids if self._counts else (), self._scope)
-        self._history.load(ids, (balance for rows in balances.values() for balance in rows))
+        self._history.load(ids, [balance for rows in balances.values() for balance in rows])
+        if self._time:
+            self._time.load(balances.keys())
+            for rows in balances.values():
+                rows[:] = map(self._time.as_it_was, rows)
         for key in keys:
             sheet_item, item = self._sheet.items[key], stored.get(key)
             if item is None and self._stays_deleted(key, sheet_item):
@@ -141,7 +149,7 @@ class _Planner:
             if counts := self._counts.get(key):
                 recounts = self._counter.plan(counts, item, balances[item.id] if item else [])
                 plan.recounts += recounts
-                on_hand += sum(recount.after - recount.before for recount in recounts)
+                on_hand += sum(recount.gain for recount in recounts)
             plan.after.add(on_hand, cost)
 
     def _stored_items(self, keys: Any) -> dict[str, Any]:

@@ -43,6 +43,8 @@ class Report:
     # Before and after, of the file's items. There is no value for a user who may not see costs.
     total_quantity: tuple[str, str] | None = None
     total_value: tuple[str, str] | None = None
+    # Of a delivery: SKU, location, lot, quantity, unit cost, expiry.
+    receipts: list[tuple[str, ...]] = field(default_factory=list)
 
     @property
     def lacks_quantities(self) -> bool:
@@ -133,6 +135,9 @@ def _cautions(plan: Plan) -> list[str]:
         "beside_lots": _(
             "Quantities that come on top of stock in the same place, since the file and the stock"
             " do not both have a lot: %s."
+        ),
+        "counted_later": _(
+            "Balances that were counted again later, and so stay as they are today: %s."
         ),
         "below_reserved": _("Items that end up with less stock than is reserved: %s."),
         "overwritten": _("Values that someone changed after the export and are overwritten: %s."),

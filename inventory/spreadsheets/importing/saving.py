@@ -11,7 +11,7 @@ from inventory.spreadsheets.importing.items import ItemEdit
 from inventory.spreadsheets.importing.locations import PlannedLocation
 from inventory.spreadsheets.importing.plan import Plan
 from inventory.spreadsheets.importing.stored import CHUNK, labels_by_item, pack_list
-from inventory.spreadsheets.options import Progress
+from inventory.spreadsheets.options import Options, Progress
 
 
 class PlanSaver:
@@ -21,7 +21,7 @@ class PlanSaver:
         self._done = 0
         self._history: list[Any] = []
 
-    def save(self, actor: ledger.Actor, reason: str) -> int | None:
+    def save(self, actor: ledger.Actor, reason: str, options: Options) -> int | None:
         """Returns the id of the change, unless nothing changed."""
         self._save_locations()
         self._create_items()
@@ -33,7 +33,14 @@ class PlanSaver:
             for key, quantity in self._plan.expected.items()
         ]
         change = ledger.record_import(
-            self._counts(), self._history, actor, reason=reason, expected=expected
+            self._counts(),
+            self._history,
+            actor,
+            reason=reason,
+            expected=expected,
+            reference=options.reference,
+            occurred_on=options.occurred_on,
+            counted_at=options.counted_at,
         )
         return change.pk if change else None
 

@@ -54,6 +54,24 @@ class OptionsForm(forms.Form):
     """The same options as the command has."""
 
     encoding = EncodingField()
+    occurred_on = forms.DateField(
+        label=_("Date, if not today"),
+        required=False,
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text=_("Of the delivery, or of the counts, which are then as of the end of that day."),
+    )
+    receive = forms.BooleanField(
+        label=_("This file is a delivery: add its quantities to stock, at its costs"),
+        required=False,
+    )
+    party = forms.CharField(label=_("Supplier of the delivery"), required=False, max_length=200)
+    reference = forms.CharField(label=_("Reference"), required=False, max_length=100)
+    counted_at = forms.DateTimeField(
+        label=_("Time of the count, if not now"),
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        help_text=_("What was booked after this time stays on top of the counts."),
+    )
     sheet = forms.CharField(
         label=_("Sheet"),
         required=False,
@@ -157,6 +175,9 @@ class UploadForm(OptionsForm):
     file = forms.FileField(
         label=_("File"), widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.xlsx,.xlsm"})
     )
+
+    # The others are under "More options".
+    main_names = ("file", "encoding", "occurred_on", "receive")
 
     def clean_file(self) -> Any:
         if self.cleaned_data["file"].size > MAX_FILE_MB * 2**20:

@@ -62,7 +62,8 @@ def run(upload_id: UUID | str) -> None:
 
 
 def _work(upload: Upload, claimed: QuerySet[Upload]) -> None:
-    data, options, progress = bytes(upload.data), Options(**upload.options), _Heartbeat(upload)
+    data, progress = bytes(upload.data), _Heartbeat(upload)
+    options = Options.from_json(upload.options)
     if upload.status == Upload.Status.CHECKING:
         report = preview_import(data, options, progress, user=upload.user)
         outcome = _outcome(upload, report=asdict(report))

@@ -3,7 +3,6 @@
 import io
 import logging
 import zipfile
-from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -38,7 +37,7 @@ def start(user: Any, name: str, data: bytes, options: Options) -> Upload:
         user=user,
         name=printable(name, 255)[:255],
         data=data,
-        options=asdict(options),
+        options=options.as_json(),
         language=translation.get_language() or settings.LANGUAGE_CODE,
         in_background=_unpacked_size(data) > IN_REQUEST_BYTES,
     )
@@ -48,7 +47,7 @@ def start(user: Any, name: str, data: bytes, options: Options) -> Upload:
 
 def check_again(upload: Upload, options: Options) -> None:
     idle = Upload.objects.filter(status__in=[Upload.Status.REFUSED, Upload.Status.PREVIEWED])
-    _advance(upload, idle, status=Upload.Status.CHECKING, options=asdict(options), outcome={})
+    _advance(upload, idle, status=Upload.Status.CHECKING, options=options.as_json(), outcome={})
 
 
 def confirm(upload: Upload, approval: str) -> bool:
