@@ -54,8 +54,9 @@ def broken(released, current):
         if subject not in current:
             yield f"{subject} is gone"
             continue
-        for fact in facts:
-            if not fact.startswith("requires ") and fact not in current[subject]:
+        present = set(_one_app_each(current[subject]))
+        for fact in _one_app_each(facts):
+            if not fact.startswith("requires ") and fact not in present:
                 yield f"{subject} lost: {fact}"
         for fact in current[subject]:
             if fact.startswith("requires ") and fact not in facts:
@@ -63,6 +64,15 @@ def broken(released, current):
                 parent = fact.removeprefix("requires ").rpartition(".")[0].removesuffix("[]")
                 if not parent or f"takes {parent}" in facts:
                     yield f"{subject} gained: {fact}"
+
+
+def _one_app_each(facts):
+    """The admin joins its apps in one pattern, in whatever order they were registered."""
+    for fact in facts:
+        if apps := re.fullmatch(r"/admin/\^\(\?P<>(.*)\)/\$", fact):
+            yield from (f"/admin/{app}/" for app in apps[1].split("|"))
+        else:
+            yield fact
 
 
 def _mcp(mcp):
