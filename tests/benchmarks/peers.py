@@ -75,8 +75,8 @@ def main():
         rates, cpu = measure(targets, queries, options)
         server.stop()
         audited = int(product.python(_AUDITED)) - audited
-        assert audited == 2 * (options.rounds + 1) * options.calls, f"{audited} were audited."
     show(rates, cpu, options)
+    assert audited == 2 * (options.rounds + 1) * options.calls, f"{audited} were audited."
 
 
 def check_refuses(name, target, bad_tokens):
