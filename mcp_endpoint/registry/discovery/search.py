@@ -28,6 +28,8 @@ _SUBJECT, _OTHER_NAME, _CONTEXT, _DESCRIPTION, _FIELD, _FIELD_TEXT = 1.0, 0.8, 0
 _SYNONYM, _MISSPELT, _BEGINNING, _USED_AS_VERB = 0.6, 0.7, 0.6, 0.5
 # What a request is about comes early in it, and details later.
 _EACH_LATER_WORD = 0.94
+# The best match may be the wrong subject, so its other operations must not fill the page.
+_EACH_LATER_OF_AN_AREA = 0.75
 _MAX_WORDS = 40
 _MAX_CHOICES = 30
 _ONE_ROW = {"this", "that", "one", "single", "specific", "detail", "details", "id", "open"}
@@ -43,6 +45,7 @@ _METHOD_INTENTS: dict[str, Intent] = {
 @dataclass(frozen=True)
 class _Entry:
     name: str
+    area: str
     intent: Intent
     is_list: bool
     #: The stems of a viewset's own action.
@@ -72,9 +75,10 @@ class SearchIndex:
         self._weigh_by_rarity([naming.area for _, naming in named])
         self._near: dict[str, set[str]] = defaultdict(set)
         self._beginning: dict[str, set[str]] = defaultdict(set)
-        for word in {
+        self._in_names = {
             w for entry in self._entries for s in entry.subjects for w in s | entry.action
-        }:
+        }
+        for word in self._in_names:
             for variant in without_one_letter(word) if len(word) > 4 else ():
                 self._near[variant].add(word)
             for length in range(4, len(word)):
@@ -104,7 +108,12 @@ class SearchIndex:
         wants_many = _wants_many(words, matched)
         for index in scores:
             scores[index] *= _fit(self._entries[index], matched, intent, wants_many=wants_many)
-        names = [self._entries[i].name for i in sorted(scores, key=lambda i: (-scores[i], i))]
+        earlier: dict[str, int] = defaultdict(int)
+        for index in _best_first(scores):
+            area = self._entries[index].area
+            scores[index] *= _EACH_LATER_OF_AN_AREA ** min(earlier[area], 3)
+            earlier[area] += 1
+        names = [self._entries[index].name for index in _best_first(scores)]
         exact = query.strip()
         return sorted(names, key=lambda name: name != exact)
 
@@ -116,12 +125,19 @@ class SearchIndex:
         for whole in words:
             if (whole in FILLERS and whole not in joined) or whole.isdecimal():
                 continue
-            unknown = stem(whole) not in self._postings
-            for word in split_compound(whole[:40], self._postings) if unknown else [whole]:
+            for word in self._parts(whole):
                 readings[word] = self._meanings(stem(word))
             if whole in joined:
                 readings.setdefault(whole, {})[joined[whole]] = 1.0
         return readings
+
+    def _parts(self, word: str) -> list[str]:
+        """`datasets` may mean `data_set`, even if some description has it as one word."""
+        if stem(word) not in self._postings:
+            parts = split_compound(word[:40], self._postings)
+        else:
+            parts = [] if stem(word) in self._in_names else split_compound(word, self._in_names)
+        return [word, *parts]
 
     def _meanings(self, term: str) -> dict[str, float]:
         found = dict.fromkeys(synonyms().get(term, ()), _SYNONYM)
@@ -157,6 +173,7 @@ class SearchIndex:
         self._entries.append(
             _Entry(
                 tool.name,
+                naming.area,
                 _METHOD_INTENTS[tool.operation.method],
                 is_list=naming.verb == "list",
                 action=_stems(naming.action),
@@ -174,6 +191,10 @@ class SearchIndex:
             counts[False] += counts[True]
             for index, weight in posting.items():
                 posting[index] = weight * math.log(2 + total / counts[weight >= _CONTEXT])
+
+
+def _best_first(scores: dict[int, float]) -> list[int]:
+    return sorted(scores, key=lambda index: (-scores[index], index))
 
 
 def _wants_many(words: list[str], matched: dict[str, float]) -> bool:

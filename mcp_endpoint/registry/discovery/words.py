@@ -23,19 +23,20 @@ _VERBS: dict[Intent, str] = {
     "read": "list show get find search fetch read view see display look lookup browse retrieve "
     "give tell count check open pull what which who where when how whose 一覧 表示 検索 取得",
     "create": "create add new make register record log insert post submit save put start enter "
-    "track define upload attach book schedule write build store reserve allocate 作成 追加 登録",
+    "note track define upload attach book schedule write build store reserve allocate 作成 追加 登録",
     "update": "update change edit modify rename set move correct fix adjust mark replace switch "
-    "assign increase decrease raise lower bump enable disable turn swap reorder 変更 更新 編集",
+    "assign increase decrease raise lower bump enable disable turn swap reorder tick untick "
+    "uncheck reschedule postpone 変更 更新 編集",
     "delete": "delete remove destroy drop erase discard cancel clear purge rid trash forget wipe "
-    "detach unassign scrap 削除",
+    "detach unassign scrap undo 削除",
 }
 VERBS = {verb: intent for intent, verbs in _VERBS.items() for verb in verbs.split()}
 # Two words that mean something else than the first would alone.
 _PHRASES: dict[str, Intent | None] = {
     "get rid": "delete",
     "set up": "create",
-    "note down": "create",
-    "note it": "create",
+    "check off": "update",
+    "cross off": "update",
     "take down": "delete",
     "take off": "delete",
     "give a": "update",
@@ -51,9 +52,16 @@ _FILLERS = (
     "every for from had has have i if in into is it its just let like ll m many me mine much my "
     "named need of off on one or our out please s should so some t than that the their them then "
     "there these this those to up us use used uses using ve want was we were will with would you "
-    "your"
+    "your again anything anymore currently everything last now really something still"
 )
 FILLERS = frozenset(_FILLERS.split())
+_IRREGULAR = (
+    "ate:eat eaten:eat bought:buy brought:bring built:build drank:drink drunk:drink drove:drive "
+    "fed:feed gave:give given:give lent:lend lost:lose made:make met:meet paid:pay ran:run "
+    "sent:send slept:sleep sold:sell spent:spend taken:take took:take won:win written:write "
+    "wrote:write"
+)
+_PAST_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 #: Part of many names, and seldom said: a request for "my weight" means the weight entries.
 GENERIC = frozenset({"entry", "item", "record", "object", "config", "setting"})
 
@@ -75,12 +83,17 @@ def find_verb(words: list[str]) -> tuple[str | None, Intent | None]:
             # "Open a new ticket" reads nothing, and "change to a new name" adds nothing.
             opens_new = word in ("open", "get") and ("a", "new") in pairwise(words)
             return word, "create" if opens_new else intent
-    return None, None
+    # "I paid the rent" tells of something that happened, so that it is recorded.
+    is_report = words[:1] in (["i"], ["we"]) and any(
+        word in _PAST_FORMS or (word.endswith("ed") and word not in FILLERS) for word in words[1:3]
+    )
+    return None, "create" if is_report else None
 
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """The same for `archive`, `archives`, `archived` and `archiving`."""
+    word = _PAST_FORMS.get(word, word)
     root = _ENDING.sub("", singularize(word) if len(word) > 2 else word)
     return re.sub(r"(?<=\w{2})(\w)\1$|(?<=\w{3})e$", r"\1", root.replace("y", "i"))
 
@@ -101,10 +114,11 @@ def without_one_letter(word: str) -> set[str]:
 
 @cache
 def synonyms() -> dict[str, set[str]]:
-    """For each stem, the others in its groups of `synonyms.txt`."""
+    """For each stem, what else it may mean, by `synonyms.txt`."""
     found: dict[str, set[str]] = {}
     for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines():
-        group = set(map(stem, line.partition("#")[0].split()))
-        for term in group:
-            found.setdefault(term, set()).update(group - {term})
+        said, _, meant = line.partition("#")[0].partition(">")
+        meanings = set(map(stem, (meant or said).split()))
+        for term in map(stem, said.split()):
+            found.setdefault(term, set()).update(meanings - {term})
     return found

@@ -51,10 +51,16 @@ def found(client, query, **arguments):
         ("logentries", "list_log_entries"),
         ("ＮＯＴＥＳ", "list_notes"),
         ("update_note", "update_note"),
+        ("I wrote a note", "create_note"),
+        ("we founded a team", "create_team"),
     ],
 )
 def test_a_plain_request_finds_its_operation_first(admin, query, operation):
     assert found(admin, query)[0] == operation
+
+
+def test_one_subject_does_not_fill_the_page(admin):
+    assert "list_team_permissions" in found(admin, "teams")
 
 
 def test_verbose_names_are_searched_in_the_projects_language(admin, settings):
