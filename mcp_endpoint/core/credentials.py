@@ -27,6 +27,8 @@ _HEADER_LINE = re.compile(
 )
 # `key` is too common a name to redact, but it is also where DRF's own tokens keep their secret.
 _DRF_TOKEN = re.compile(r"[0-9a-f]{40,}")
+# In an error, a word that is shorter or ends a sentence is a message, such as "Required.".
+_ONE_WORD = re.compile(r"[!-~]{9,}(?<!\.)")
 # A shorter secret, such as a weak password, could be an ordinary word elsewhere in the data.
 _SHORTEST_TO_SEARCH_FOR = 16
 _MOST_TO_SEARCH_FOR = 200
@@ -51,6 +53,17 @@ def redact(data: Any) -> Any:
         return text
 
     return map_strings(data, remove_copies)
+
+
+def redact_errors(errors: Any, name: str = "") -> Any:
+    """As `redact`, but sentences stay: the errors of a field called `password` are no secret."""
+    if isinstance(errors, dict):
+        return {key: redact_errors(value, key) for key, value in errors.items()}
+    if isinstance(errors, list):
+        return [redact_errors(each, name) for each in errors]
+    if not isinstance(errors, str):
+        return errors
+    return redact({name: errors})[name] if _ONE_WORD.fullmatch(errors) else redact_text(errors)
 
 
 def redact_text(text: str) -> str:

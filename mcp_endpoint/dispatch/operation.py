@@ -28,7 +28,13 @@ from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
 from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF
 from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared, with_lists
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
-from mcp_endpoint.schema.routes import PATH_VARIABLE, Route, find_route, method_of
+from mcp_endpoint.schema.routes import (
+    PATH_VARIABLE,
+    Route,
+    find_detail_route,
+    find_route,
+    method_of,
+)
 from mcp_endpoint.schema.signature import Signature, inspect_view, negotiate, with_undescribed_body
 
 
@@ -110,6 +116,8 @@ class Operation:
     def preview_arguments(self, call: Call, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments of a write, once validated, and its target. The handler does not run."""
         found = run_as_read(partial(self.validate, call, arguments)).data
+        if self._route and "target" in found and not self._may_read_target(call, arguments):
+            found = {}
         return redact({**found, "arguments": describe_files(arguments, self.signature.input)})
 
     def dispatch(self, call: Call, arguments: dict[str, Any]) -> Reply:
@@ -147,6 +155,28 @@ class Operation:
         view.action_map = {self.method.lower(): self.action}
         view.action, view.format_kwarg = self.action, None
         return view
+
+    def _may_read_target(self, call: Call, arguments: dict[str, Any]) -> bool:
+        """A view may check the owner only in its handlers, which a preview does not run."""
+        if (reader := self._reader) is None:
+            return False
+        try:
+            reader.read(call, {name: arguments[name] for name in reader.signature.path})
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.debug("The preview of %s names no object", self.route.path, exc_info=True)
+            return False
+        return True
+
+    @cached_property
+    def _reader(self) -> "Operation | None":
+        """The GET of a write's object. No throttle counts it, since the write has been counted."""
+        if (route := find_detail_route(self.route)) is None:
+            return None
+        view = type(self.view.__name__, (self.view,), {"get_throttles": lambda view: []})
+        action = (getattr(route.callback, "actions", None) or {}).get("get")
+        return Operation(view, action, "GET", route=route)
 
     def _check_permissions(self, call: Call, arguments: dict[str, Any] | None) -> None:
         kwargs: dict[str, Any]

@@ -10,10 +10,10 @@ from django.http import HttpResponseBase
 from django.utils.html import strip_tags
 from django.utils.http import parse_header_parameters
 
-from mcp_endpoint.core.credentials import redact, redact_text
+from mcp_endpoint.core.credentials import redact, redact_errors, redact_text
 from mcp_endpoint.core.errors import CallError, from_response
 from mcp_endpoint.core.results import File
-from mcp_endpoint.core.sanitize import map_strings, shorten
+from mcp_endpoint.core.sanitize import shorten
 from mcp_endpoint.core.settings import options
 from mcp_endpoint.models import Outcome
 
@@ -47,8 +47,7 @@ def read_reply(response: Any) -> Reply:
     content_type = response.get("Content-Type", "").partition(";")[0].strip().lower()
     data = _decode(content, content_type, response.charset) if content else None
     if status >= 400:
-        # Not by name: the errors of a field called `password` are no secret.
-        raise from_response(status, map_strings(as_message(data, response), redact_text))
+        raise from_response(status, redact_errors(as_message(data, response)))
     if not isinstance(data, bytes):
         return Reply(redact(data), response)
     if len(data) > options().MAX_FILE_BYTES:

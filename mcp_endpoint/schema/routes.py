@@ -91,6 +91,18 @@ def find_route(view: Any, action: str | None, method: str) -> Route:
     return unmounted_route(view, action, method)
 
 
+def find_detail_route(route: Route) -> Route | None:
+    """Where the same view reads the object that `route` acts on, if it does anywhere."""
+    view = route.callback.cls
+    lookup = f"{{{view.lookup_url_kwarg or view.lookup_field}}}"
+    path = route.path.partition(lookup)[0] + lookup
+    for each in all_routes():
+        if each.path.rstrip("/") == path and getattr(each.callback, "cls", None) is view:
+            actions = getattr(each.callback, "actions", None)
+            return each if ("get" in actions if actions else hasattr(view, "get")) else None
+    return None
+
+
 def unmounted_route(view: Any, action: str | None, method: str) -> Route:
     handler = getattr(view, action or method.lower())
     variables = [

@@ -1,14 +1,17 @@
 """Finds the operations of an `endpoint.api` in the URL configuration."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
 from mcp_endpoint.core.errors import logger
+from mcp_endpoint.core.settings import options
 from mcp_endpoint.dispatch.operation import Operation
 from mcp_endpoint.registry.declarations import Api, Tool
 from mcp_endpoint.registry.discovery.naming import (
@@ -29,6 +32,11 @@ _SCHEMA_VIEWS = ("drf_spectacular.", "drf_yasg.", "rest_framework.schemas.")
 _SIGN_IN_VIEWS = (
     *("rest_framework.authtoken.", "rest_framework_simplejwt.", "rest_framework_jwt."),
     *("allauth.", "dj_rest_auth.", "knox.", "oauth2_provider.", "rest_registration."),
+)
+# Their authenticators take a credential that any user may have.
+_USER_AUTHENTICATORS = (
+    *("rest_framework.", "rest_framework_simplejwt.", "knox.", "oauth2_provider."),
+    "mcp_endpoint.",
 )
 # Matched against words joined by spaces. `accesstoken` counts, and `tokenizer` does not.
 _SIGN_IN_WORDS = re.compile(
@@ -80,29 +88,54 @@ class Found:
 
 
 def find_operations(api: Api) -> Iterator[Found]:
+    routes = [each for each in all_routes() if _is_drf(each) and _is_under(each.path, api.prefix)]
+    usual = _usual_authenticators(routes)
     seen = set()
-    for route in all_routes():
-        view = getattr(route.callback, "cls", None)
-        is_drf = isinstance(view, type) and issubclass(view, APIView)
-        if not is_drf or not _is_under(route.path, api.prefix) or route.path in seen:
+    for route in routes:
+        if route.path in seen:
             continue
         # Only the first view at a path is ever reached.
         seen.add(route.path)
         if _FORMAT_SUFFIX.search(route.path):
             continue
         try:
-            yield from list(_operations_at(api, route))
+            yield from list(_operations_at(api, route, usual))
         except Exception as error:
             logger.debug("%s cannot be inspected", route.path, exc_info=True)
             nameless = Naming("", [], [], [], "")
             yield Found(api, route, "*", None, nameless, "", f"it cannot be inspected: {error!r}")
 
 
-def _operations_at(api: Api, route: Route) -> Iterator[Found]:
+def _is_drf(route: Route) -> bool:
+    view = getattr(route.callback, "cls", None)
+    return isinstance(view, type) and issubclass(view, APIView)
+
+
+def _authenticators(route: Route) -> list[Any]:
+    given = getattr(route.callback, "initkwargs", {})
+    classes = given.get("authentication_classes", route.callback.cls.authentication_classes)
+    return list(classes) if isinstance(classes, list | tuple | set) else []
+
+
+def _usual_authenticators(routes: list[Route]) -> set[Any]:
+    """Those by which the project's own users sign in, as opposed to a device or a service."""
+    counts = Counter(each for route in routes for each in _authenticators(route))
+    defaults: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES
+    return {*defaults, *options().authenticators} | {
+        each
+        for each, count in counts.items()
+        if count > len(routes) / 2 or each.__module__.startswith(_USER_AUTHENTICATORS)
+    }
+
+
+def _operations_at(api: Api, route: Route, usual: set[Any]) -> Iterator[Found]:
     actions = _actions(route.callback)
     for method, action in actions.items():
         naming = name_operation(route, api.prefix, method, action)
         reason = _reason_to_leave_out(route, api.prefix, action)
+        # A tool replaces the view's authenticators, which may be all that keeps users out.
+        if not reason and (own := _authenticators(route)) and usual.isdisjoint(own):
+            reason = f"it takes only another kind of credential ({own[0].__name__})"
         if not reason and method == "PUT" and _patch_does_the_same(route.callback.cls, actions):
             reason = "PATCH does the same"
         yield Found(

@@ -23,7 +23,8 @@ _VERBS: dict[Intent, str] = {
     "read": "list show get find search fetch read view see display look lookup browse retrieve "
     "give tell count check open pull what which who where when how whose 一覧 表示 検索 取得",
     "create": "create add new make register record log insert post submit save put start enter "
-    "note track define upload attach book schedule write build store reserve allocate 作成 追加 登録",
+    "note track define upload attach book schedule write build store reserve allocate "
+    "作成 追加 登録",
     "update": "update change edit modify rename set move correct fix adjust mark replace switch "
     "assign increase decrease raise lower bump enable disable turn swap reorder tick untick "
     "uncheck reschedule postpone 変更 更新 編集",
