@@ -79,7 +79,7 @@ def measure(rounds, writes, count):
 
     from inventory import ledger
     from inventory.models import Location
-    from inventory.spreadsheets.importing.apply import apply_import
+    from inventory.spreadsheets.apply import apply_import
     from inventory.spreadsheets.options import Options
     from mcp_endpoint.oauth.tokens import issue_token
 

@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 class PlacedCount(NamedTuple):
     place: Place
-    count: SheetCount
+    cells: SheetCount
 
 
 class RowPlacer:
@@ -118,11 +118,11 @@ class RowPlacer:
         self, placed: list[PlacedCount], balances: dict[Place, Any]
     ) -> list[PlacedCount]:
         """Ask about exported rows whose location or lot was edited; if moved, empty the old one."""
-        exported = [row for row in placed if row.count.exported_at and row.count.quantity]
+        exported = [row for row in placed if row.cells.exported_at and row.cells.quantity]
         named = {row.place for row in placed}
         if not exported or named.issuperset(balances):
             return []
-        moment = min(filter(None, (row.count.exported_at for row in exported)))
+        moment = min(filter(None, (row.cells.exported_at for row in exported)))
         then = {place: self._history.quantity(b, moment) for place, b in balances.items()}
         missing = {place: then[place] for place in balances if then[place] and place not in named}
         emptied = []
@@ -159,8 +159,8 @@ class RowPlacer:
                 origins.setdefault(quantity, []).append(old)
         edited, seen = [], set()
         # Of two rows at one place, the one with the exported quantity is the original.
-        for row in sorted(exported, key=lambda row: row.count.quantity != then.get(row.place)):
-            place, quantity = row.place, row.count.quantity or _ZERO
+        for row in sorted(exported, key=lambda row: row.cells.quantity != then.get(row.place)):
+            place, quantity = row.place, row.cells.quantity or _ZERO
             has_anothers_quantity = quantity != then.get(place) and any(
                 _share_location_or_lot(old, place) for old in origins.get(quantity, ())
             )
@@ -194,7 +194,7 @@ def _share_location_or_lot(one: Place, other: Place) -> bool:
 
 def _describe(balances: Iterable[tuple[Any, Place, Decimal]]) -> str:
     """Like "A-3 (40), B-1 / L7 (5)"."""
-    texts = []
+    texts: list[str] = []
     for balance, place, quantity in balances:
         if len(texts) == _MAX_NAMED:
             return ", ".join([*texts, "…"])

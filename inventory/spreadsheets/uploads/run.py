@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from inventory.access import scope_of
 from inventory.ledger import Actor
 from inventory.models import Via
-from inventory.spreadsheets.importing.apply import StalePreviewError, apply_import, preview_import
+from inventory.spreadsheets.apply import StalePreviewError, apply_import, preview_import
 from inventory.spreadsheets.importing.report import MAX_LISTED, Report
 from inventory.spreadsheets.models import Upload
 from inventory.spreadsheets.options import Options

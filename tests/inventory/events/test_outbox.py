@@ -5,7 +5,7 @@ from django.db import transaction
 
 from inventory import ledger
 from inventory.models import Item, Location
-from inventory.spreadsheets.importing.apply import apply_import
+from inventory.spreadsheets.apply import apply_import
 from inventory.spreadsheets.options import Options
 from mcp_endpoint.testing import MCPClient
 from tests.inventory.api.conftest import line

@@ -13,12 +13,12 @@ from inventory.access import scope_of
 from inventory.ledger.names import ItemNames
 from inventory.ledger.stock.lines import find_pack
 from inventory.models import Action, Movement
+from inventory.spreadsheets.deliveries.reading import Delivery
 from inventory.spreadsheets.importing.merge import as_text
 from inventory.spreadsheets.importing.plan import check_permissions
 from inventory.spreadsheets.importing.report import MAX_LISTED, Report
 from inventory.spreadsheets.options import Options
 from inventory.spreadsheets.problems import Problem, Refused, printable
-from inventory.spreadsheets.reading.delivery import Delivery
 
 
 def preview_delivery(delivery: Delivery, options: Options, actor: ledger.Actor) -> Report:

@@ -13,14 +13,14 @@ from inventory.access import scope_of
 from inventory.ledger.errors import check_length
 from inventory.ledger.storage.locks import lock_all
 from inventory.models import Change, Via
+from inventory.spreadsheets.deliveries.booking import preview_delivery, receive
+from inventory.spreadsheets.deliveries.reading import read_delivery
 from inventory.spreadsheets.importing.counts import balance_label
 from inventory.spreadsheets.importing.plan import Plan, make_plan
-from inventory.spreadsheets.importing.receiving import preview_delivery, receive
 from inventory.spreadsheets.importing.report import Report, describe
 from inventory.spreadsheets.importing.saving import PlanSaver
 from inventory.spreadsheets.options import Options, Progress, no_progress
 from inventory.spreadsheets.problems import Problem, Refused
-from inventory.spreadsheets.reading.delivery import read_delivery
 from inventory.spreadsheets.reading.parse import read_sheet
 from inventory.spreadsheets.running import announcing
 

@@ -1,0 +1,1 @@
+"""A file that is a delivery note, whose quantities are received and not counted."""
