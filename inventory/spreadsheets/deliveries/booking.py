@@ -9,14 +9,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from inventory import ledger
-from inventory.access import scope_of
+from inventory.access import Scope, scope_of
 from inventory.ledger.names import ItemNames
 from inventory.ledger.stock.lines import find_pack
 from inventory.models import Action, Movement
 from inventory.spreadsheets.deliveries.reading import Delivery
 from inventory.spreadsheets.importing.merge import as_text
-from inventory.spreadsheets.importing.plan import check_permissions
+from inventory.spreadsheets.importing.plan import StockTotal, check_permissions
 from inventory.spreadsheets.importing.report import MAX_LISTED, Report
+from inventory.spreadsheets.importing.stored import item_rows
 from inventory.spreadsheets.options import Options
 from inventory.spreadsheets.problems import Problem, Refused, printable
 
@@ -41,6 +42,8 @@ def receive(delivery: Delivery, options: Options, actor: ledger.Actor, reason: s
         raise
     receipts = [movement for movement in applied.movements if movement.action == Action.RECEIVE]
     rows = [_row(movement, scope.sees_cost) for movement in receipts]
+    before, after = _totals(applied.movements, scope)
+    values = as_text(round(before.value, 2)), as_text(round(after.value, 2))
     change = applied.change
     about = [as_text(change.occurred_on), change.party, change.reference]
     note = _("The quantities are added to stock, as a delivery: %s.")
@@ -63,6 +66,8 @@ def receive(delivery: Delivery, options: Options, actor: ledger.Actor, reason: s
         at=timezone.now().isoformat(),
         change_id=change.pk,
         all_columns=sheet.columns,
+        total_quantity=(as_text(before.quantity), as_text(after.quantity)),
+        total_value=values if scope.sees_cost else None,
         receipts=rows[:MAX_LISTED],
     )
 
@@ -102,6 +107,19 @@ def _book(delivery: Delivery, options: Options, actor: ledger.Actor, reason: str
         raise Refused(*(Problem(problem.message) for problem in error.problems)) from None
     sheet.problems.refuse_if_any()
     return applied
+
+
+def _totals(movements: list[Movement], scope: Scope) -> tuple[StockTotal, StockTotal]:
+    """Of the received items, before and after."""
+    before, after = StockTotal(), StockTotal()
+    costs = {}
+    for item in item_rows(scope, pk__in={movement.item_id for movement in movements}):
+        costs[item.id] = item.unit_cost
+        before.add(item.seen_on_hand, item.unit_cost)
+        after.add(item.seen_on_hand, item.unit_cost)
+    for movement in movements:
+        before.add(-movement.quantity, costs[movement.item_id])
+    return before, after
 
 
 def _row(movement: Movement, sees_cost: bool) -> tuple[str, ...]:

@@ -73,6 +73,7 @@ def test_a_later_count_stands():
     report = load(COUNT, occurred_on=ago(2))
     assert report.total_quantity == ("75", "75")
     assert "counted again later" in report.notes[-1]
+    assert load(COUNT, occurred_on=ago(1), receive=True).total_quantity == ("75", "75")
     assert stock() == {("TEA", "A-1"): 75}
 
 
@@ -102,6 +103,7 @@ def test_a_delivery_is_received_at_its_costs_and_edits_no_item():
     options = {"receive": True, "occurred_on": ago(2), "reference": "DN-1"}
     seen = preview(NOTE, **options)
     assert [row[3:5] for row in seen.receipts] == [("10", "130"), ("5", "100")]
+    assert (seen.total_quantity, seen.total_value) == (("80", "95"), ("8000", "9500"))
     assert (seen.ignored, seen.change_id, booked("receive")) == (["name"], None, [])
 
     change = Change.objects.get(pk=load(NOTE, **options).change_id)
@@ -138,7 +140,8 @@ def test_what_is_no_delivery_is_refused():
 
 def test_a_delivery_keeps_costs_from_a_user_who_may_not_see_them(django_user_model):
     user = django_user_model.objects.create_user("clerk")
-    assert preview(COUNT, user, receive=True).receipts == [("TEA", "A-1", "", "98", "", "")]
+    seen = preview(COUNT, user, receive=True)
+    assert (seen.receipts, seen.total_value) == ([("TEA", "A-1", "", "98", "", "")], None)
     assert "may not see" in problem(NOTE, user=user, receive=True).message
 
 
