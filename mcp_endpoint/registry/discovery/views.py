@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
@@ -121,7 +123,10 @@ def _usual_authenticators(routes: list[Route]) -> set[Any]:
     """Those by which the project's own users sign in, as opposed to a device or a service."""
     counts = Counter(each for route in routes for each in _authenticators(route))
     defaults: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES
-    return {*defaults, *options().authenticators} | {
+    usual = set(defaults)
+    with suppress(ImproperlyConfigured, ImportError):  # The system check E001 reports these.
+        usual.update(options().authenticators)
+    return usual | {
         each
         for each, count in counts.items()
         if count > len(routes) / 2 or each.__module__.startswith(_USER_AUTHENTICATORS)

@@ -4,6 +4,7 @@ from types import ModuleType
 
 import pytest
 from django.contrib.auth.models import User
+from django.core import checks
 from django.urls import include, path
 from rest_framework import authentication, generics
 from rest_framework.exceptions import PermissionDenied
@@ -106,6 +107,13 @@ def test_an_authenticator_that_most_views_name_is_the_users_own(serve):
     serve(path("payroll/", payroll(ServiceKey)), path("bonus/", payroll(ServiceKey)))
 
     assert {"get_payroll", "get_bonus"} <= catalog().tools.keys()
+
+
+def test_a_mistyped_authenticator_is_reported_by_its_check(serve, settings):
+    serve(path("payroll/", payroll()))
+    settings.MCP_ENDPOINT = {**settings.MCP_ENDPOINT, "AUTHENTICATION_CLASSES": ["no.Such"]}
+
+    assert "mcp_endpoint.E001" in [each.id for each in checks.run_checks(tags=["mcp_endpoint"])]
 
 
 def test_an_error_keeps_its_messages_and_loses_its_credentials(serve, host):
