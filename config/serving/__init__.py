@@ -1,1 +1,1 @@
-"""What `serve` is made of."""
+"""The parts of the `serve` command, which starts the product's processes and watches them."""

@@ -104,7 +104,7 @@ def _of_movements(
         if movement.value is None:
             return None
         least = least_costs.get(movement.item_id, Decimal(0))
-        # Goods that were booked at a low price are worth no less for it.
+        # Count at least the item's unit cost, so that a low price cannot understate the worth.
         least = max(least, items[movement.item_id].unit_cost or least)
         return max(movement.value.copy_abs(), EXACT.multiply(abs(movement.quantity), least))
 

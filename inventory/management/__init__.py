@@ -1,0 +1,1 @@
+"""The inventory's commands, and what they share."""

@@ -21,8 +21,8 @@ from mcp_endpoint.models import Outcome
 _PATIENCE_ON_RETURN = 3
 _MOST_CREDENTIALS = 10_000
 
-# Whose each credential was when it was last checked, by its hash. This only picks the queue, so
-# that more tokens do not get a user more slots. It lets nobody in.
+# Maps a credential's hash to the user whom it last authenticated. This only picks the queue, so
+# that more tokens do not get a user more slots. It never replaces authentication.
 _owners: dict[int, Hashable] = {}
 
 

@@ -26,7 +26,7 @@ _STORE_TIMEOUT_SECONDS = 0.5
 _PAUSE_SECONDS = 3
 # A step is a small part of the limit, so a limit under 120 is counted one call at a time.
 _LARGEST_STEP, _FEWEST_STEPS = 10, 60
-# The first with RETURNING.
+# The first version of SQLite that has RETURNING.
 _OLDEST_SQLITE = (3, 35)
 
 

@@ -1,0 +1,1 @@
+"""The endpoint's commands, and the comparison that `mcp_doctor` runs."""

@@ -1,3 +1,5 @@
+"""The endpoint's tables: audit entries, confirmations, approvals, jobs and resource updates."""
+
 from mcp_endpoint.models.approvals import ApprovalDecision, ApprovalRequest, ApprovalRule
 from mcp_endpoint.models.approvals import Approver as Approver
 from mcp_endpoint.models.approvals import MeasuredWrite as MeasuredWrite

@@ -82,7 +82,7 @@ class _Stream:
             try:
                 await self._look(inbox)
             except CallError as error:
-                # The server is busy, or the database away. What is due stays due.
+                # If the server is busy or the database is down, the next poll tries again.
                 if error.status < 500 and error.outcome != Outcome.LIMITED:
                     raise
 

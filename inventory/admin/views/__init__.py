@@ -1,1 +1,1 @@
-"""The pages that are not one model's list or form: reports, import and export."""
+"""The pages that are not one model's list or form: search, import and export."""

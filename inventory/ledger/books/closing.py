@@ -23,7 +23,7 @@ def close_month(month: date, actor: Any = None) -> Closing:
     check_day("month", month)
     last_day = periods.month_end(month)
     _check_can_close(last_day)
-    # Most of the work, while others can still write.
+    # Make the checkpoints before taking the lock. That is slow, and would keep writers waiting.
     checkpoints.catch_up()
     with transaction.atomic():
         lock_all()

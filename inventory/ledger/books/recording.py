@@ -23,7 +23,7 @@ def value_new(work: StockUnitOfWork) -> None:
     """Set `value` on the movements that were just written, and keep the checkpoints right."""
     movements, today = work.movements, work.today
     first_days: dict[int, date] = {}
-    # An item's first write of a month makes the checkpoint of its last, worker or no worker.
+    # An item's first write in a month also makes last month's checkpoint, so no worker is needed.
     replayed = set(work.idle) if movements else set()
     for movement in movements:
         pk, day = movement.item_id, movement.occurred_on

@@ -1,1 +1,1 @@
-"""The operations that move stock: lines, whole files of counts, and undo."""
+"""Applies a change's lines: what each action does, and which lots and locations it uses."""

@@ -7,7 +7,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 # Figures from a small table would tell SQLite to read all of it, also once it has grown.
 _FEWEST_ROWS = 1000
-# Of each index, so that writers wait for a moment only, however long the history is.
+# ANALYZE reads only this many rows of each index, so that writers never wait long for it.
 _ROWS_READ = 100_000
 # ANALYZE counts nulls as one value. A unique column that is mostly null, such as a change's
 # `undoes`, then seems to have a useless index, and a join on it reads the whole table for each row.

@@ -59,7 +59,7 @@ def _version_of_run(run: Run) -> str:
 
 def _version(promise_digest: str, amounts: dict[str, str | None]) -> str:
     spelled = json.dumps([promise_digest, amounts], sort_keys=True)
-    # Keyed, or a viewer who may not see the amounts could find them by trying.
+    # An HMAC: with a plain hash, a viewer could find hidden amounts by hashing guesses.
     return salted_hmac("mcp_endpoint.approval", spelled, algorithm="sha256").hexdigest()
 
 

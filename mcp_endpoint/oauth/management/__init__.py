@@ -1,0 +1,1 @@
+"""The commands that issue tokens and clean them up."""
