@@ -61,7 +61,7 @@ class Site:
         def post():
             # A burst on a slow machine fills the cap on calls in flight, and a host tries again.
             response = self.http.post((web or self.web).mcp_url, headers=headers, json=body)
-            return "busy with other calls" not in response.text and response
+            return "The server is busy" not in response.text and response
 
         answer = wait_for(post, "a place among the calls in flight").json()
         assert "result" in answer, answer
