@@ -21,6 +21,8 @@ from inventory.api.common.views import StockViewSet
 from inventory.ledger import books
 from inventory.models import Action, Movement, Via, of_reference
 
+_RELATED = ("item", "location", "user", "hold", "change__undone_by")
+
 
 class MovementSerializer(SparseSerializer):
     only_if_set = (
@@ -87,9 +89,7 @@ class MovementFilters(filters.FilterSet):
 class MovementViewSet(ListModelMixin, StockViewSet):
     """Every rise and fall of a balance, newest first. `since` and `until` go by `occurred_on`."""
 
-    queryset = Movement.objects.select_related(
-        "item", "location", "user", "hold", "change__undone_by"
-    ).order_by("-at", "-id")
+    queryset = Movement.objects.select_related(*_RELATED).order_by("-at", "-id")
     serializer_class = MovementSerializer
     filterset_class = MovementFilters
     required_permission = "view_movement"
@@ -97,6 +97,8 @@ class MovementViewSet(ListModelMixin, StockViewSet):
     def get_queryset(self) -> Any:
         movements = self.scope.movements(super().get_queryset())
         if any(self.request.query_params.get(name) for name in ("since", "until")):
+            # Given the joins, SQLite may start from the items and sort the whole period.
+            movements = movements.select_related(None).prefetch_related(*_RELATED)
             return movements.order_by("-occurred_on", "-at", "-id")
         return movements
 

@@ -1,8 +1,7 @@
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -185,8 +184,7 @@ def report_page(kind: str, page: Page, scope: Scope, **filters: Any) -> dict[str
     head = {"note": found.note, "count": found.count, "totals": found.totals, **found.details}
     if currency() and any(map(is_cost, found.totals)):
         head["currency"] = currency()
-    with suppress(NoReverseMatch):
-        head["url"] = settings.PUBLIC_URL + _admin_path(kind, filters, found.details)
+    head["url"] = settings.PUBLIC_URL + _admin_path(kind, filters, found.details)
     return {**head, "results": found.rows, **page.more}
 
 

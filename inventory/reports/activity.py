@@ -1,8 +1,9 @@
 """Reports on what has been issued, and what has not."""
 
+from datetime import timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Subquery, Sum
+from django.db.models import OuterRef, Subquery, Sum
 from django.utils import timezone
 
 from inventory.chunks import chunks
@@ -15,6 +16,7 @@ from inventory.reports.selection import (
     exact_sum,
     named,
     not_undone,
+    start_of,
     sum_for_item,
     with_undos,
 )
@@ -38,12 +40,16 @@ def top_movers(filters: Filters) -> Selection:
     if not filters.reference or filters.since or filters.within_days is not None:
         first_day = filters.first_day(TOP_MOVERS_DAYS)
         sales = sales.filter(occurred_on__gte=first_day)
+        if filters.party:
+            # The index of parties is by booking time, which is never before the day. One day is
+            # spared for a change of time zone.
+            sales = sales.filter(at__gte=start_of(first_day - timedelta(1)))
         period = f"from {first_day} to {last_day}"
     # One pass over the movements, with no join, serves the totals and every page.
     sums: Any = sales.values_list("item").annotate(Sum("quantity"))
     issued = {pk: -net for pk, net in sums if net}
     items = Item.objects.values("pk", "sku", "name", "unit", "unit_cost")
-    records = [
+    records: list[Row] = [
         item | {"quantity": issued[item["pk"]]}
         for ids in chunks(issued)
         for item in items.filter(pk__in=ids)
@@ -70,12 +76,13 @@ def top_movers(filters: Filters) -> Selection:
 def idle(filters: Filters) -> Selection:
     first_day = filters.first_day(IDLE_DAYS)
     uses = filters.scope.movements(not_undone(Action.ISSUE, Action.CONSUME))
-    uses = uses.filter(item=OuterRef("item_pk"))
-    used = Exists(uses.filter(occurred_on__gte=first_day))
+    # One range of an index, where asking item by item would visit pages from all of history.
+    used = uses.filter(filters.items("item__"), occurred_on__gte=first_day).values("item")
     # What is held now, less what moved in the period, is what was there when the period began.
     moved = sum_for_item(filters.scope.movements().filter(occurred_on__gte=first_day), "item_pk")
-    records = items_held(filters).filter(~used, held__gt=moved)
-    latest = Subquery(uses.order_by("-occurred_on").values("occurred_on")[:1])
+    records = items_held(filters).exclude(item_pk__in=used).filter(held__gt=moved)
+    own_uses = uses.filter(item=OuterRef("item_pk"))
+    latest = Subquery(own_uses.order_by("-occurred_on").values("occurred_on")[:1])
 
     def row(record: Row) -> Row:
         return value_row(record) | named(record, "last_issued_on")

@@ -29,9 +29,11 @@ def changes(filters: Filters) -> Selection:
     if filters.reference:
         movements = movements.filter(of_reference(filters.reference))
         edits = edits.filter(hold__reference_key=lookup_key(filters.reference))
-    found = scope.changes().filter(_who_and_when(filters))
+    found = scope.changes().filter(_made_by(filters), _booked_in_period(filters))
     if filters.items() or filters.party or filters.reference:
-        found = found.filter(pk__in=movements.values("change").union(edits.values("change")))
+        # A movement has its change's time, so the period spares reading all of an item's history.
+        moved = movements.filter(_booked_in_period(filters)).values("change")
+        found = found.filter(pk__in=moved.union(edits.values("change")))
 
     first_lines = movements.select_related("item", "location").order_by("id")[: MAX_DETAILS + 1]
     records = found.select_related("user", "undone_by").prefetch_related(
@@ -89,10 +91,15 @@ def _line_row(movement: Any) -> Row:
     } | if_set(lot=movement.lot, unit_cost=paid(movement))
 
 
-def _who_and_when(filters: Filters) -> Q:
+def _made_by(filters: Filters) -> Q:
     conditions = Q(user=filters.user) if filters.user else Q()
     if actor := filters.mine:
         conditions &= Q(user=actor.user, via=actor.via, connection=actor.connection)
+    return conditions
+
+
+def _booked_in_period(filters: Filters) -> Q:
+    conditions = Q()
     if filters.since or filters.within_days is not None:
         conditions &= Q(at__gte=start_of(filters.first_day(0)))
     if filters.until:

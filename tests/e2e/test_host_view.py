@@ -11,9 +11,13 @@ from inventory.reports import KINDS
 
 HERE = Path(__file__).parent
 MARKUP = '<img src=x onerror="document.title=1"></td><b>{count}&amp;'
-NEEDED = {"pick": {"reference": "SO-VIEW"}, "trace": {"lot": "VIEW-1"}}
+NEEDED = {
+    "pick": {"reference": "SO-VIEW"},
+    "trace": {"lot": "VIEW-1"},
+    "idle": {"within_days": 7},
+}
 # These have too many columns for a chat's width.
-SCROLLING = ("changes", "flow", "items", "order", "trace")
+SCROLLING = ("changes", "flow", "items", "order", "reorder", "trace")
 expect.set_options(timeout=30_000)
 
 

@@ -234,7 +234,14 @@ def test_a_report_links_to_its_page_with_the_same_filters(host, client, manager,
         "until": ["2026-12-15"],
     }
     client.force_login(manager)
-    assert "BOLT" in client.get(report(host, "valuation")["url"]).text
+    for kind, arguments, shown in [
+        ("flow", {"group_by": "party", "sort": "issued_value", **NOVEMBER}, "Sato"),
+        ("flow", {"group_by": "supplier", **NOVEMBER}, "3,100"),
+        ("top_movers", {"party": "Sato", **NOVEMBER}, "Hex bolt"),
+        ("changes", {"mine": True, "within_days": 0}, "BOLT"),
+        ("valuation", {"as_of": "2026-11-03"}, "2,000"),
+    ]:
+        assert shown in client.get(report(host, kind, **arguments)["url"]).text, arguments
 
 
 def test_the_summary_says_that_it_stays_at_unit_cost(api, november, settings):
