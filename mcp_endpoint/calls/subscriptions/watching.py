@@ -18,11 +18,16 @@ from mcp_endpoint.registry.endpoint import registry
 MAX_URIS = 50
 _GONE = b""
 
+#: A declared URI, and the values of its variables. With no values it stands for them all.
+_Key = tuple[str, tuple[str, ...]]
+
 
 class Watch:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._digests: dict[str, bytes] = {}
+        #: What each resource called itself when last read. An item asked for by barcode has a SKU.
+        self._own_keys: dict[str, _Key] = {}
         #: The watched URIs that were announced, and are still to be read again.
         self.due: set[str] = set()
 
@@ -37,9 +42,12 @@ class Watch:
 
     def announce(self, announced: Iterable[str]) -> None:
         keys = {_key(uri, registry.revision) for uri in announced}
-        for uri in self._digests:
+        templates = {template for template, _values in keys}
+        for uri, digest in self._digests.items():
             template, values = _key(uri, registry.revision)
-            if (template, values) in keys or (template, ()) in keys:
+            names = {(template, values), (template, ()), self._own_keys.get(uri)}
+            # One that is gone may come back under any name, as when a barcode moves to a new item.
+            if not keys.isdisjoint(names) or (digest == _GONE and template in templates):
                 self.due.add(uri)
 
     def has_changed(self, uri: str) -> bool:
@@ -54,23 +62,31 @@ class Watch:
 
     def _read(self, uri: str) -> bytes | None:
         found: Any = registry.resource_at(uri)
+        resource, values = found
         try:
-            result = read(self._call, *found)
+            result = read(self._call, resource, values)
         except CallError as error:
             if error.outcome == Outcome.REFUSED:
                 return None
-            if error.outcome == Outcome.ERROR:
+            # Not found, or too large: reading it again at once would change nothing.
+            if error.status < 500 and error.status != 429:
                 return _GONE
             raise
         if isinstance(result, Accepted):
             return None
+        fields = result.data or {}
+        self._own_keys[uri] = resource.uri, _folded(fields.get(*each) for each in values.items())
         return hashlib.sha256(repr((result.text, result.blocks, result.file)).encode()).digest()
 
 
 @lru_cache(maxsize=10_000)
-def _key(uri: str, revision: object) -> tuple[str, tuple[str, ...]]:
-    """The declared URI and its values, so that `items/a%2Fb` and `items/A/B` are one resource."""
+def _key(uri: str, revision: object) -> _Key:
+    """`items/a%2Fb` and `items/A/B` are one resource."""
     if uri in registry.resources or (found := registry.resource_at(uri)) is None:
         return uri, ()
     resource, values = found
-    return resource.uri, tuple(str(value).casefold() for value in values.values())
+    return resource.uri, _folded(values.values())
+
+
+def _folded(values: Iterable[Any]) -> tuple[str, ...]:
+    return tuple(str(value).casefold() for value in values)
