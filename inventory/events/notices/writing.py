@@ -11,6 +11,7 @@ from django.utils import formats, timezone, translation
 from django.utils.translation import gettext as _
 
 import mcp_endpoint
+from inventory.access import Scope
 from inventory.events import approvals, http, outbox
 from inventory.events.notices.choices import addresses, recipients
 from inventory.events.notices.digest import digest
@@ -52,7 +53,7 @@ def write_digests_if_due() -> None:
 
 def tell_of_dead_webhook(webhook: Webhook, outcome: str) -> None:
     def message(choice: NoticeChoice) -> Message:
-        if not choice.user.has_perm("inventory.change_webhook"):
+        if not choice.user.has_perm("inventory.change_webhook") or Scope(choice.user).limited:
             return None
         lines = [
             _("The last attempt ended with: %(outcome)s") % {"outcome": http.describe(outcome)},

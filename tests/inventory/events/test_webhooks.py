@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import pytest
 import standardwebhooks
+from django.contrib.auth.models import Permission
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
@@ -15,7 +16,7 @@ from inventory.events import http, outbox, retries, webhooks
 from inventory.models import Webhook
 from inventory.models.events import Delivery
 from tests.inventory.events.conftest import with_address
-from tests.inventory.stockroom import hold, move
+from tests.inventory.stockroom import hold, limit_to, move
 from tests.receivers import HTTPReceiver, running
 
 
@@ -71,10 +72,13 @@ def test_retry_after_is_honoured(webhook, receiver, relay, clock):
 
 
 def test_a_dead_receiver_is_switched_off_with_a_notice_and_misses_nothing(
-    receiver, relay, clock, mailbox, admin_user, clerk
+    receiver, relay, clock, mailbox, admin_user, clerk, manager
 ):
     webhook = Webhook.objects.create(name="Shop", url=receiver.url)
-    with_address(admin_user), with_address(clerk)
+    with_address(admin_user), with_address(clerk), with_address(manager)
+    # With sites, the permission does not let them manage a webhook.
+    manager.user_permissions.add(Permission.objects.get(codename="change_webhook"))
+    limit_to(manager, "SHOP")
     receiver.statuses, began = [503], timezone.now()
     move("receive", 1, "A-3")
     for wait in [0, *retries.WAITS]:
