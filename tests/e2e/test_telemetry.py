@@ -68,6 +68,14 @@ def warehouse(make_module_product, collector):
         warehouse = Warehouse(
             make_module_product(env={"ESA_API_URL": esa.url, "ESA_API_TOKEN": TOKEN})
         )
+        # Loopback is not among the allowed hosts, so each delivery fails.
+        warehouse.product.python(f"""
+            from inventory import ledger
+            from inventory.models import Webhook
+
+            Webhook.objects.create(url="http://127.0.0.1:{collector.server_port}/hook")
+            ledger.save_item("BOLT", {{"name": "Bolt"}}, create=True)
+        """)
         telemetry = {
             "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.server_port}",
             "OTEL_BSP_SCHEDULE_DELAY": "200",
@@ -128,7 +136,15 @@ def test_calls_are_counted_by_tool_and_outcome_and_no_argument_leaves(warehouse,
         assert secret.encode() not in sent
 
 
-@pytest.mark.parametrize("name", ["mcp.approvals.waiting", "mcp.jobs.queue.age"])
-def test_the_queues_are_reported(warehouse, collector, name):
-    [point] = wait_for(lambda: collector.metrics(name), name)[-1].gauge.data_points
-    assert (point.as_int, point.as_double) == (0, 0)
+@pytest.mark.parametrize(
+    ("name", "kind", "is_zero", "attributes"),
+    [
+        ("mcp.approvals.waiting", "gauge", True, {}),
+        ("mcp.jobs.queue.age", "gauge", True, {}),
+        ("inventory.deliveries.failed", "sum", False, {"channel": "webhook"}),
+    ],
+)
+def test_the_queues_are_reported(warehouse, collector, name, kind, is_zero, attributes):
+    [point] = getattr(wait_for(lambda: collector.metrics(name), name)[-1], kind).data_points
+    assert (point.as_int + point.as_double == 0) == is_zero
+    assert {each.key: each.value.string_value for each in point.attributes} == attributes
