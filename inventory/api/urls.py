@@ -1,11 +1,12 @@
 from typing import Any
 
 from django.urls import path, re_path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularSwaggerView
 
 from inventory.api.changes.views import ChangeViewSet
 from inventory.api.common import schema  # noqa: F401 (registers with drf-spectacular)
 from inventory.api.common.no_route import no_route
+from inventory.api.common.schema_view import SchemaView
 from inventory.api.events import EventFeedView
 from inventory.api.holds import HoldViewSet
 from inventory.api.items.views import ItemViewSet
@@ -36,7 +37,7 @@ urlpatterns = [
     path("reports/<str:kind>/", ReportView.as_view(), name="report"),
     path("events/", EventFeedView.as_view(), name="events"),
     path("summary/", SummaryView.as_view(), name="summary"),
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
     re_path("", no_route),
 ]

@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from config.demo import open_shop
+from inventory.api.common.schema_view import SchemaView
 from tests.inventory.api.conftest import line, rest_client
 
 
@@ -16,6 +17,13 @@ def stockroom():
 def operations(db, client):
     paths = client.get("/api/v1/schema/", headers={"Accept": "application/json"}).json()["paths"]
     return {(path, method): each for path in paths for method, each in paths[path].items()}
+
+
+def test_the_schema_is_not_built_again_whatever_a_stranger_asks(operations, client, monkeypatch):
+    monkeypatch.setattr(SchemaView, "generator_class", None)
+    for query in ("", "?lang=fr", "?version=2"):
+        answer = client.get(f"/api/v1/schema/{query}", headers={"Accept": "application/json"})
+        assert answer.json()["info"]["title"] == "Inventory API"
 
 
 def test_every_example_body_works_on_the_demo(operations, tmp_path):
