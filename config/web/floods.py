@@ -63,6 +63,7 @@ def _refusal(path: str) -> tuple[list[tuple[str, str]], bytes]:
     error = {"jsonrpc": "2.0", "error": {"code": -32603, "message": _BUSY}}
     body = json.dumps(error if path.startswith("/mcp") else {"detail": _BUSY}).encode()
     headers = {"content-type": "application/json", "retry-after": "1", "cache-control": "no-store"}
+    headers["x-content-type-options"] = "nosniff"
     return [*headers.items(), ("content-length", str(len(body)))], body
 
 

@@ -40,6 +40,7 @@ class MCPShortcutMiddleware:
             return self.get_response(request)
         request.resolver_match = self.match
         response = self.match.func(request)
+        response["X-Frame-Options"] = settings.X_FRAME_OPTIONS
         if not response.streaming:
             response["Content-Length"] = len(response.content)
         return response

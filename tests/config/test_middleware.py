@@ -124,7 +124,12 @@ def test_mcp_skips_what_only_pages_need(client):
     assert hasattr(page.wsgi_request, "session")
     assert not hasattr(mcp.wsgi_request, "session")
     assert int(mcp["Content-Length"]) == len(mcp.content)
-    assert mcp["X-Content-Type-Options"] == "nosniff"
+    for name in ("X-Content-Type-Options", "X-Frame-Options", "Referrer-Policy"):
+        assert mcp[name] == page[name]
+
+
+def test_mcp_still_refuses_a_foreign_host(client):
+    assert client.get("/mcp", headers={"Host": "elsewhere.example"}).status_code == 400
 
 
 def test_mcp_never_skips_middleware_that_was_added(client, settings):
