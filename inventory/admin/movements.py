@@ -3,7 +3,8 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import BigIntegerField, QuerySet
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.http import HttpRequest
 from django.utils.html import format_html
@@ -35,6 +36,25 @@ from inventory.models import Balance, Movement
 from inventory.money import format_money
 from inventory.search import matching
 
+_FEW_ROWS = 1000
+
+
+class MovementList(ChangeList):
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
+        """For several bins, the database would sort all their movements for each page.
+
+        That suits a few rows. If there are many, reading back from the newest soon fills a page.
+        """
+        rows = super().get_queryset(request, exclude_parameters)
+        several = "location" in self.params or access.request_scope(request).limited
+        if not several or "occurred_on__gte" in self.params:
+            return rows
+        ids = list(rows.order_by().values_list("pk", flat=True)[: _FEW_ROWS + 1])
+        fits = Q(pk__in=ids) if len(ids) <= _FEW_ROWS else Exists(rows.filter(pk=OuterRef("pk")))
+        return self.apply_select_related(Movement.objects.filter(fits)).order_by(
+            *rows.query.order_by
+        )
+
 
 @admin.register(Movement)
 class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
@@ -64,6 +84,9 @@ class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
         # it has a page. Otherwise it would sort all the history of these items.
         rows = queryset.alias(item_number=Cast("item", BigIntegerField()) + 0)
         return matching(rows, search_term, field="item_number")
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return MovementList
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         sees_cost = access.request_scope(request).sees_cost

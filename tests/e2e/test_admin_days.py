@@ -110,7 +110,7 @@ def test_a_managers_day(sign_in, server):
     code = server.call(token, "update_inventory", lines=lines)["structuredContent"]["confirmation"]
     server.call(token, "update_inventory", lines=lines, confirmation=code)
     page.reload()
-    go(page, "Their holds and item edits are in the audit log")
+    go(page, "Audit log")
     expect(page.locator("#result_list .field-name")).to_have_text(["update_inventory"])
     go(page, "Home")
     go(page, "Issue: Tape", "#by-hosts")

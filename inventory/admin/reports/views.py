@@ -1,6 +1,7 @@
 """A report as a page, or whole as a file."""
 
 from io import BytesIO
+from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
@@ -18,6 +19,7 @@ from inventory.admin.reports.next_steps import next_steps
 from inventory.admin.reports.pages import PAGES, columns_of, pages_for
 from inventory.admin.widgets.display import number
 from inventory.ledger import books
+from inventory.reports import Report
 from inventory.reports.costs import is_cost
 from inventory.spreadsheets.export import write_table
 
@@ -42,7 +44,7 @@ def report_page(request: HttpRequest, kind: str) -> HttpResponseBase:
     if found := form.run(slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)):
         context |= {
             "table": table(found.rows, columns_of(kind, form.filters, form.scope)),
-            "totals": totals_of({"count": found.count} | found.totals),
+            "totals": _totals(kind, found),
             "details": found.details,
             "short": table(found.details.get("short", ()), ("item", "quantity", "unit")),
             "next_steps": next_steps(kind, found, form.filters, form.scope),
@@ -54,6 +56,13 @@ def report_page(request: HttpRequest, kind: str) -> HttpResponseBase:
         }
     context |= admin.site.each_context(request)
     return TemplateResponse(request, "admin/inventory/report.html", context)
+
+
+def _totals(kind: str, found: Report) -> list[tuple[Any, str]]:
+    totals = {"count": found.count} | found.totals
+    if kind == "trace":  # Beside what was received and issued, "quantity" would not say which.
+        totals["on_hand"] = totals.pop("quantity")
+    return totals_of(totals)
 
 
 def _download(form: FilterForm, format: str) -> FileResponse | None:

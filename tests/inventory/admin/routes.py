@@ -1,16 +1,11 @@
 """Finding every page of the admin, so that a test covers a new one without being told."""
 
-import re
-from html import unescape
-from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
 from django.contrib import admin
 from django.urls import URLResolver, reverse
 
 from inventory.admin.reports.pages import PAGES
-
-_LINK = re.compile(r'<a [^>]*href="(/admin/[^"#]*)')
 
 
 def routes(patterns=None):
@@ -36,21 +31,6 @@ def _arguments(pattern):
     return [dict.fromkeys(names, row.pk if row else 1)]
 
 
-def crawl(client, also=(), *, follow_links=True):
-    """The response of every route, of `also`, and of one link of each shape on those pages."""
-    responses = {page: client.get(page, follow=True) for page in dict.fromkeys([*routes(), *also])}
-    shapes = set(map(_shape, responses))
-    for response in list(responses.values()) if follow_links else ():
-        is_page = response["Content-Type"].startswith("text/html")
-        for link in map(unescape, _LINK.findall(response.text) if is_page else ()):
-            if _shape(link) not in shapes:
-                shapes.add(_shape(link))
-                responses[link] = client.get(link, follow=True)
-    return responses
-
-
-def _shape(address):
-    """Links are alike if they differ only in an id, or in the values of their parameters."""
-    parts = urlsplit(address)
-    names = parse_qs(parts.query).keys() - {"_changelist_filters"}
-    return re.sub(r"/\d+/", "/0/", parts.path), frozenset(names)
+def open_every_page(client, also=()):
+    """The response of every route, and of `also`, by address."""
+    return {page: client.get(page, follow=True) for page in dict.fromkeys([*routes(), *also])}

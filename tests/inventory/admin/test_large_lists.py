@@ -5,7 +5,7 @@ from django.db import connection
 from inventory import ledger
 from inventory.models import Change, Item, Location, Movement
 from tests.inventory.admin.pages import listed, signed_in, url
-from tests.inventory.stockroom import move
+from tests.inventory.stockroom import add_sites, move
 
 ITEMS, MOVEMENTS = url("item_changelist"), url("movement_changelist")
 
@@ -34,7 +34,7 @@ def postgresql_rows(open_page):
             "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
             " WHERE relname IN ('inventory_item', 'inventory_movement')"
         )
-        return cursor.fetchone()[0]
+        return int(cursor.fetchone()[0])
 
     with connection.cursor() as cursor:
         before = read_so_far()
@@ -69,9 +69,10 @@ def test_the_first_page_of_items_reads_no_more_of_a_larger_table(stockroom, view
 
 def test_the_first_page_of_movements_reads_no_more_of_a_longer_history(stockroom, viewer):
     add_items(range(300))
+    add_sites()
     washers, place = (
         list(Item.objects.filter(sku__startswith="N")),
-        Location.objects.get(code="SHOP"),
+        Location.objects.get(code="O-1"),
     )
     change = Change.objects.create(via="admin")
 
@@ -84,6 +85,7 @@ def test_the_first_page_of_movements_reads_no_more_of_a_longer_history(stockroom
     queries = [
         *({}, {"q": "bolt"}, {"q": "no such item"}, {"user": "viewer"}, {"reference": "SO-1"}),
         *({"lot": "L1"}, {"party": "Acme"}, {"action__exact": "issue"}),
+        *({"q": "washer"}, {"location": "OSAKA"}, {"location": "TOKYO"}),
     ]
 
     assert pages_that_grow(signed_in(viewer), MOVEMENTS, queries, add_movements) == []

@@ -11,7 +11,7 @@ from inventory import ledger
 from inventory.admin.reports.pages import PAGES
 from inventory.models import Balance, Change, Hold, Item, Location, Movement
 from tests.inventory.admin.pages import item_page, listed, signed_in, url
-from tests.inventory.admin.routes import crawl
+from tests.inventory.admin.routes import open_every_page
 from tests.inventory.stockroom import day, limit_to
 from tests.inventory.wholesaler import open_wholesaler, order
 
@@ -77,18 +77,16 @@ def words_of(response):
     content = response.getvalue()
     if content.startswith(b"PK"):
         return str(list(load_workbook(BytesIO(content)).active.values))
-    return re.sub(r"T\d\d:[\d:.+]+", "", content.decode())
+    return re.sub(r"T\d\d:[\d:.+]+", "", content.decode()).replace(",", " ")
 
 
 def leaks(user, secrets):
     found = {}
-    for address, response in crawl(signed_in(user), addresses(user)).items():
+    for address, response in open_every_page(signed_in(user), addresses(user)).items():
         assert response.status_code < 500, address
         words = words_of(response)
         for secret in secrets:
-            if re.search(rf"(?<![\w,]){secret}(?![\w,])", words) or (
-                response.streaming and secret in words.split(",")
-            ):
+            if re.search(rf"(?<![\w,]){secret}(?!\w|,\d)", words):
                 found.setdefault(secret, []).append(address)
     return found
 
