@@ -52,7 +52,7 @@ def worth_of(change: Change) -> Worth:
     repriced = [edit for edit in edits if _is_repricing(edit)]
     moved = {movement.item_id for movement in movements}
     items = Item.objects.in_bulk(moved | {edit.item_id for edit in repriced})
-    least_costs, paid = _replaced_costs(change, moved), _paid_before_assistants(change, moved)
+    least_costs, paid = _replaced_costs(change, moved), _paid_before_assistants(change, movements)
     for pk, cost in paid.items():
         least_costs[pk] = max(least_costs.get(pk, Decimal(0)), cost or Decimal(0))
     worth = _of_movements(movements, items, least_costs) + _of_edits(edits, items)
@@ -77,19 +77,29 @@ def _replaced_costs(change: Change, item_ids: Collection[int]) -> dict[int, Deci
     return costs
 
 
-def _paid_before_assistants(change: Change, item_ids: Collection[int]) -> dict[int, Decimal | None]:
-    """The highest earlier price of each item that an assistant has priced in the last 24 hours."""
+def _paid_before_assistants(
+    change: Change, movements: Sequence[Movement]
+) -> dict[int, Decimal | None]:
+    """The highest earlier price of each item that an assistant has priced in the last 24 hours.
+
+    That includes this change, and producing, which thins an average cost. None means that there is
+    no earlier price, so that only the assistant's says what the stock is worth.
+    """
     if method() == "standard":
         return {}
     recent = Q(change__via=Via.MCP, change__at__gte=change.at - _COST_MEMORY)
-    priced = Movement.objects.filter(unit_cost__isnull=False).exclude(change=change)
-    paid: dict[int, Decimal | None] = {}
-    for ids in chunks(item_ids):
-        touched = set(priced.filter(recent, item__in=ids).values_list("item_id", flat=True))
-        earlier = priced.filter(item__in=touched).exclude(recent).order_by()
-        paid |= dict.fromkeys(touched) | dict(
-            earlier.values_list("item").annotate(Max("unit_cost"))
-        )
+    others, has_price = Movement.objects.exclude(change=change), Q(unit_cost__isnull=False)
+    priced_lately = others.filter(recent, has_price | Q(action=Action.PRODUCE))
+    own = {m.item_id for m in movements if m.unit_cost is not None or m.action == Action.PRODUCE}
+    # A first receipt is worth its own price, unless the same change takes stock out at that price.
+    paid: dict[int, Decimal | None] = {
+        m.item_id: None for m in movements if m.item_id in own and m.quantity < 0
+    }
+    for ids in chunks({movement.item_id for movement in movements}):
+        touched = set(priced_lately.filter(item__in=ids).values_list("item_id", flat=True))
+        earlier = others.filter(has_price, item__in=touched | own.intersection(ids)).exclude(recent)
+        highest = earlier.order_by().values_list("item").annotate(Max("unit_cost"))
+        paid |= dict.fromkeys(touched) | dict(highest)
     return paid
 
 
@@ -118,12 +128,16 @@ def _of_movements(
     # A transfer counts by its outgoing half. A restated count can be a loss, but moves nothing.
     lines = [m for m in movements if kind(m) != Action.TRANSFER or m.quantity < 0]
     lines = [m for m in lines if not m.is_restatement]
+    # Undoing a count also takes back its restatements, and those do move stock.
+    undone = {m.origin_id for m in movements if m.action == Action.UNDO}
+    taken_back = total(m for m in movements if m.is_restatement and m.origin_id in undone)
     # Worth passes from what is consumed to what is produced. A product that costs more adds to it.
     consumed = total(m for m in lines if kind(m) == Action.CONSUME)
     produced = total(m for m in lines if kind(m) == Action.PRODUCE)
     repacked = None if consumed is None else max(consumed, produced or consumed)
     others = total(m for m in lines if kind(m) not in (Action.CONSUME, Action.PRODUCE))
-    return Worth(len(lines), _sum([others, repacked]), total(filter(is_loss, movements)))
+    value = _sum([others, repacked, taken_back])
+    return Worth(len(lines), value, total(filter(is_loss, movements)))
 
 
 def _of_edits(edits: Sequence[Edit], items: Mapping[int, Item]) -> Worth:

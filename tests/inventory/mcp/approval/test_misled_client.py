@@ -1,6 +1,7 @@
 """A client with a write token tries what it can. tests/e2e has the tricks that need processes."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -14,7 +15,7 @@ from mcp_endpoint.testing import MCPClient
 from tests import task_wire
 from tests.approving import Browser, ask
 from tests.inventory.mcp.approval.conftest import bags, on_hand
-from tests.inventory.stockroom import SYSTEM
+from tests.inventory.stockroom import SYSTEM, move, pass_days
 
 ALL = {"lines": bags("discard", 456)}
 PENDING = "pending_approval"
@@ -171,6 +172,44 @@ def test_lowering_what_was_paid_first(host, rice, settings, costing, unit_cost):
         status(host, lines=bags("receive", 1, "TOKYO", unit_cost=0))
 
     assert (status(host, **ALL), on_hand() >= 456) == (PENDING, True)
+
+
+@pytest.mark.parametrize(
+    ("costing", "trick"),
+    [("fifo", "reprice"), ("last_purchase", "receive"), ("moving_average", "receive")],
+)
+def test_lowering_what_was_paid_in_the_same_change(host, rice, settings, costing, trick):
+    settings.COSTING = costing
+    ledger.save_item("RICE", {"unit_cost": None}, actor=SYSTEM)
+    [first] = bags("receive", 100_000, "TOKYO", unit_cost=0)
+    if trick == "reprice":
+        first = {"action": "reprice", "sku": "RICE", "change_id": rice.pk, "unit_cost": 0}
+
+    assert (status(host, lines=[first, *ALL["lines"]]), on_hand()) == (PENDING, 456)
+
+
+def test_thinning_the_average_cost_by_repacking_first(host, settings):
+    settings.COSTING = "moving_average"
+    ledger.save_item("RICE", {"unit_cost": None}, actor=SYSTEM)
+    status(host, lines=[*bags("consume", 1), *bags("produce", 100_000, "TOKYO")])
+
+    assert status(host, lines=bags("discard", 455)) == PENDING
+
+
+def test_a_first_receipt_is_worth_its_own_price(host, settings):
+    settings.COSTING = "fifo"
+    ledger.save_item("MISO", {"name": "Miso"}, create=True, actor=SYSTEM)
+
+    assert status(host, lines=bags("receive", 5, sku="MISO", unit_cost=400)) == "applied"
+
+
+def test_undoing_a_count_that_a_late_issue_has_restated(host, monkeypatch):
+    pass_days(monkeypatch, 3)
+    count = move("count", 456, "OSAKA", sku="RICE").change
+    issue = ledger.Line("issue", "RICE", 456, "OSAKA")
+    ledger.apply([issue], SYSTEM, occurred_on=count.occurred_on - timedelta(days=1))
+
+    assert (status(host, "undo_change", change_id=count.pk), on_hand()) == (PENDING, 456)
 
 
 def test_counting_to_zero(host):
