@@ -54,9 +54,10 @@ class Host:
 def host(tmp_path_factory):
     role = f"e2e_{secrets.token_hex(6)}"
     with ExitStack() as stack:
-        # Dropped last, after the database that holds its grants.
-        stack.callback(administer, f"DROP ROLE IF EXISTS {role}")
+        # The role is dropped last, after the database that holds its grants.
+        last = stack.enter_context(ExitStack())
         url = stack.enter_context(owned_database())
+        last.callback(administer, f"DROP ROLE IF EXISTS {role}")
         administer(f"CREATE ROLE {role} LOGIN PASSWORD 'choose-one'")
         esa = stack.enter_context(EsaStandIn())
         env = {"DATABASE_URL": url, "ESA_API_URL": esa.url, "ESA_API_TOKEN": TOKEN}
