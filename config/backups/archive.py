@@ -16,6 +16,11 @@ MANIFEST = "inventory-backup.json"
 DATABASE_FILES = {"sqlite": "inventory.sqlite3", "postgresql": "inventory.dump"}
 # How a file made by `sqlite3` or `pg_dump` begins.
 _SIGNATURES = {"sqlite": b"SQLite format 3\0", "postgresql": b"PGDMP"}
+# `zipfile` raises RuntimeError for a password, or for a compression method that it lacks.
+_UNREADABLE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(KeyError, ValueError, TypeError),
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def read(file: Path, folder: Path) -> Backup:
             return Backup(vendor, file, datetime.fromtimestamp(file.stat().st_mtime, UTC), None)
     try:
         return _unpack(file, folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError):
+    except _UNREADABLE:
         what = "cut short, damaged or not an inventory backup" if start else "empty"
         raise BackupError(f"{file} is {what}. Choose another backup.") from None
 
