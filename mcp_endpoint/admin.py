@@ -1,9 +1,9 @@
+from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
-from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext_lazy as _
 
 from mcp_endpoint.calls.measures import measure_named
@@ -100,8 +100,9 @@ class ApprovalRuleAdmin(admin.ModelAdmin):
     def condition(self, rule: ApprovalRule) -> str:
         if not rule.measure:
             return str(_("Always"))
-        label, limit = measure_named(rule.measure).label, floatformat(rule.limit or 0, "-2g")
-        return f"{label} > {limit} ({rule.get_period_display()})"
+        measure = measure_named(rule.measure)
+        limit = measure.format(rule.limit or Decimal(0))
+        return f"{measure.label} > {limit} ({rule.get_period_display()})"
 
     @admin.display(description=_("tool"))
     def tools(self, rule: ApprovalRule) -> Any:

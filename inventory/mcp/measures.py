@@ -7,13 +7,16 @@ from django.utils.translation import gettext_lazy as _
 
 from inventory import ledger
 from inventory.models import Change
+from inventory.money import format_money
 from mcp_endpoint import endpoint
 
 _VIEW_COST = "inventory.view_cost"
 
 endpoint.measure("lines", _("Number of lines"))
-endpoint.measure("value", _("Value moved or revalued"), permission=_VIEW_COST)
-endpoint.measure("loss", _("Value lost"), permission=_VIEW_COST)
+endpoint.measure(
+    "value", _("Value moved or revalued"), permission=_VIEW_COST, formatter=format_money
+)
+endpoint.measure("loss", _("Value lost"), permission=_VIEW_COST, formatter=format_money)
 
 
 def of_change(result: dict[str, Any]) -> dict[str, Any]:

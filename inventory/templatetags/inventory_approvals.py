@@ -5,7 +5,7 @@ from django import template
 from django.contrib.auth import get_user_model
 from django.db.models import Q
 
-from inventory import access, summary
+from inventory import access, money, summary
 
 register = template.Library()
 
@@ -21,6 +21,7 @@ def suggested_rule(user: Any) -> dict[str, Any]:
     # With one approver, nobody could approve what that person's own assistant asks for.
     return {
         "limit": max(rounded, _LOWEST_LIMIT),
+        "currency": money.currency(),
         "approver": "other" if _approvers() > 1 else "self",
     }
 

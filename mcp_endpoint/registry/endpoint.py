@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -243,9 +244,16 @@ class Endpoint:
         app = App(**_labels(name, title, description, None), uri=uri, path=Path(path))
         registry.add(registry.apps, uri, app)
 
-    def measure(self, name: str, label: Any, *, permission: str | None = None) -> None:
+    def measure(
+        self,
+        name: str,
+        label: Any,
+        *,
+        permission: str | None = None,
+        formatter: Callable[[Decimal], str] | None = None,
+    ) -> None:
         """Offer a measure to approval rules. Only users with `permission` are told its limits."""
-        registry.add(registry.measures, name, Measure(name, label, permission))
+        registry.add(registry.measures, name, Measure(name, label, permission, formatter))
 
     def instructions(self, text: str) -> None:
         """Add a paragraph to what hosts tell their model about this server."""

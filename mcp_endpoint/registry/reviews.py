@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext_lazy as _
 
 #: Amounts by the name of their measure. None is an unknown amount, which is over any limit.
@@ -18,6 +19,11 @@ class Measure:
     label: Any
     #: A user without this permission is told no amount or limit of this measure.
     permission: str | None = None
+    #: Words a limit for its reader, such as with a currency.
+    formatter: Callable[[Decimal], str] | None = None
+
+    def format(self, limit: Decimal) -> str:
+        return self.formatter(limit) if self.formatter else floatformat(limit, "-2g")
 
     def is_shown_to(self, user: Any) -> bool:
         return self.permission is None or user.has_perm(self.permission)

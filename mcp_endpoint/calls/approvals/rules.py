@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from django.db import connection
-from django.template.defaultfilters import floatformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -47,7 +46,7 @@ class Reason:
             text = _("%(measure)s: over the limit of %(limit)s in 24 hours, with earlier changes.")
         else:
             text = _("%(measure)s: over the limit of %(limit)s for one change.")
-        return text % {"measure": measure.label, "limit": floatformat(self.limit, "-2g")}
+        return text % {"measure": measure.label, "limit": measure.format(Decimal(self.limit or 0))}
 
 
 def strictest(reasons: list[Reason]) -> Approver:

@@ -33,6 +33,16 @@ def test_a_manager_is_told_that_there_is_no_rule_and_adds_one_in_one_step(manage
         assert "Waiting for approval: 1" in Browser(user).read(HOME)
 
 
+def test_a_limit_on_money_shows_its_currency(manager, settings):
+    settings.CURRENCY = "JPY"
+    browser = Browser(manager)
+    assert "JPY Add this rule" in browser.read(HOME)
+
+    assert "> ¥20,000" in words(submit(browser, "no-rule"))
+    url, _ = ask(MCPClient(manager), "update_inventory", lines=bags("discard", 456))
+    assert "over the limit of ¥20,000" in browser.read(url)
+
+
 def test_a_lone_manager_gets_a_rule_that_they_can_satisfy(manager):
     submit(Browser(manager), "no-rule")
 
