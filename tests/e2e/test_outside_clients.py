@@ -26,7 +26,7 @@ READS = [
     ("search_esa_posts", {"team_name": "acme", "query": "Fold"}, "Packing guide"),
 ]
 RECEIPT = {"lines": [{"action": "receive", "sku": "GLV-100", "quantity": 2, "location": "A-1"}]}
-WRITES = {"update_inventory", "undo_change", "hold_stock", "save_item"}
+WRITES = {"update_inventory", "undo_change", "hold_stock", "save_item", "save_location"}
 TOOLS = {name for name, _, _ in READS} | WRITES
 REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 
@@ -123,6 +123,7 @@ def test_the_sdk_lists_and_calls_every_tool(connect, mode):
             lines = [{"sku": sku, "quantity": 5}]
             await apply(client, "hold_stock", action="expect", lines=lines, reference=sku)
             assert (await data(client, "get_item", sku=sku))["on_order"] == 5
+            await apply(client, "save_location", code=f"BIN-{sku}", parent="TOKYO", create=True)
 
     asyncio.run(use())
 
