@@ -132,12 +132,17 @@ def _doubts(month: date, scope: access.Scope) -> Iterator[Doubt]:
 
 
 def _items_without_a_cost(last_day: date, scope: access.Scope) -> Doubt:
-    items = [each for each in books.stock_on(last_day, scope=scope) if each.uncosted]
+    held = {each.item_id for each in books.stock_on(last_day, scope=scope) if each.uncosted}
+    # What has sold out is missing from the cost of goods sold all the same.
+    costless = Item.objects.filter(unit_cost=None)
+    moved = books.flow(last_day.replace(day=1), last_day, items=costless, scope=scope).uncosted
+    ids = moved | held
+    examples = Item.objects.filter(pk__in=sorted(ids)[:_EXAMPLES]).order_by("sku_key")
     return Doubt(
         _("Items without a cost"),
-        _("They are in stock, and add nothing to its value. Give each a unit cost."),
-        len(items),
-        [(f"{i.sku} {i.name}", admin_url(Item, i.item_id)) for i in items[:_EXAMPLES]],
+        _("Their stock and movements add nothing to the values. Give each a unit cost."),
+        len(ids),
+        [(f"{i.sku} {i.name}", admin_url(Item, i.pk)) for i in examples],
     )
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from inventory.access import Scope
 from inventory.ledger.books import checkpoints
+from inventory.ledger.books.recording import extend_first_costs
 from inventory.ledger.books.valuation import EXACT, stock_on
 from inventory.ledger.errors import check_day, refusal
 from inventory.ledger.storage import periods
@@ -48,7 +49,9 @@ def reopen_month(month: date, actor: Any = None) -> Closing:
     last_day = periods.end_of_month_before(month)
     has_history = Movement.objects.filter(occurred_on__lte=last_day).exists()
     still_closed = last_day if has_history else None
-    return _log(month, actor, reopened=True, closed_through=still_closed, method=latest.method)
+    closing = _log(month, actor, reopened=True, closed_through=still_closed, method=latest.method)
+    extend_first_costs()
+    return closing
 
 
 def _check_may_close(actor: Any) -> None:

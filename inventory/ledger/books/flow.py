@@ -44,9 +44,13 @@ _NO_PARTY = ""
 class Flow:
     rows: list[dict[str, Any]]
     totals: dict[str, Decimal]
-    #: How many items had stock or movements whose cost is not known.
-    uncosted_items: int
+    #: The ids of the items that had stock or movements whose cost is not known.
+    uncosted: set[int]
     method: str
+
+    @property
+    def uncosted_items(self) -> int:
+        return len(self.uncosted)
 
 
 def flow(
@@ -104,7 +108,7 @@ class _Tally:
                 totals[f"opening{name}"] = self.rows[spans[0][0]][f"opening{name}"]
                 totals[f"closing{name}"] = self.rows[spans[-1][0]][f"closing{name}"]
         rows = [label | _decimals(shown[key], fields) for key, label in self._labels(list(shown))]
-        return Flow(rows, _decimals(totals, fields), len(self.uncosted), periods.method())
+        return Flow(rows, _decimals(totals, fields), self.uncosted, periods.method())
 
     def _key(self, item_id: int, location_id: int) -> Any:
         match self.group_by:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Exists, OuterRef
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 
@@ -44,15 +45,64 @@ def value_new(work: StockUnitOfWork) -> None:
 
 def keep_edited_costs(change: Change, edits: Iterable[Any]) -> None:
     """An edit of a cost counts from today. Its undo counts from the same day, if that is open."""
-    old_costs = {
-        edit.item_id: None if edit.old is None else Decimal(edit.old)
-        for edit in edits
-        if edit.field == "unit_cost" and edit.subject == Edit.Subject.ITEM
-    }
-    if old_costs:
-        original = change.undoes
-        day = periods.open_day(day_of(original.at)) if original else periods.today()
-        _keep_replaced_costs(old_costs, day)
+    edits = [e for e in edits if e.field == "unit_cost" and e.subject == Edit.Subject.ITEM]
+    if not edits:
+        return
+    old_costs = {edit.item_id: None if edit.old is None else Decimal(edit.old) for edit in edits}
+    day = periods.today()
+    if original := change.undoes:
+        day = periods.open_day(day_of(original.at))
+        for pk in _forget_first_costs([e.item_id for e in edits if e.new is None], original):
+            del old_costs[pk]
+    _keep_replaced_costs(old_costs, day)
+
+
+def extend_first_costs() -> None:
+    """After a reopening, let first costs reach back over the days that are open again."""
+    first_open = _first_open_day()
+    earlier = PastCost.objects.filter(item=OuterRef("item"), pk__lt=OuterRef("pk"))
+    firsts = PastCost.objects.filter(~Exists(earlier), unit_cost=None, replaced_on__gt=first_open)
+    checkpoints.drop(dict.fromkeys(firsts.values_list("item_id", flat=True), first_open))
+    if first_open == date.min:
+        firsts.delete()
+    else:
+        firsts.update(replaced_on=first_open)
+
+
+def _forget_first_costs(item_ids: Iterable[int], original: Change) -> set[int]:
+    """Give the locked items whose first cost `original` set, and take it out of their past.
+
+    A first cost stays in the past once a month has been closed with it.
+    """
+    first_open, forgotten = _first_open_day(), set()
+    for ids in chunks(item_ids):
+        history = PastCost.objects.filter(item__in=ids)
+        edited_before = Edit.objects.filter(
+            item__in=ids,
+            field="unit_cost",
+            subject=Edit.Subject.ITEM,
+            change__lt=original,
+            change__undoes=None,
+            change__undone_by=None,
+        )
+        # `Item.save()` leaves no edit, only the cost that it replaced.
+        saved_before = history.filter(replaced_on__lt=day_of(original.at)).exclude(unit_cost=None)
+        firsts = set(ids).difference(
+            edited_before.values_list("item_id", flat=True),
+            saved_before.values_list("item_id", flat=True),
+        )
+        if first_open != date.min:
+            still_open = history.filter(unit_cost=None, replaced_on__gte=first_open)
+            firsts &= set(still_open.values_list("item_id", flat=True))
+        PastCost.objects.filter(item__in=firsts).delete()
+        forgotten |= firsts
+    checkpoints.drop(dict.fromkeys(forgotten, first_open))
+    return forgotten
+
+
+def _first_open_day() -> date:
+    closed = periods.closed_through()
+    return closed + periods.ONE_DAY if closed else date.min
 
 
 def _keep_replaced_costs(old_costs: Mapping[int, Decimal | None], day: date) -> None:
@@ -60,8 +110,7 @@ def _keep_replaced_costs(old_costs: Mapping[int, Decimal | None], day: date) -> 
 
     A first cost also holds for the days before, as far back as they are open.
     """
-    closed = periods.closed_through()
-    first_open = closed + periods.ONE_DAY if closed else date.min
+    first_open = _first_open_day()
     had_one: set[int] = set()
     for ids in chunks(old_costs):
         history = PastCost.objects.filter(item__in=ids)

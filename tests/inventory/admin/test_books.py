@@ -67,6 +67,14 @@ def test_the_month_end_page_starts_on_last_month_and_names_what_is_doubtful(clie
     assert f"{MONTH['month']} · Stock value at the end of the month: ¥650" in page.text
 
 
+def test_an_item_without_a_cost_is_doubtful_though_it_has_sold_out(client):
+    ledger.apply([ledger.Line("issue", "MILK", 2)], SYSTEM, occurred_on=LAST_DAY)
+
+    [doubt] = client.get(url("month_end")).context["doubts"]
+
+    assert (doubt.count, doubt.examples[0][0].split()[0]) == (1, "MILK")
+
+
 def test_a_manager_closes_a_month_once_and_reopens_it(client):
     def press(button):
         return client.post(month_end(MONTH), {button: "1"}, follow=True)

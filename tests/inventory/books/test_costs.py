@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
@@ -7,6 +7,7 @@ from django.utils import translation
 from inventory import ledger
 from inventory.access import Scope
 from inventory.ledger import Line, books
+from inventory.ledger.books import checkpoints
 from inventory.models import Item, Location
 from inventory.money import format_money
 from tests.inventory.books.days import DECEMBER, NOVEMBER, book, dec, figures, nov, set_cost, undo
@@ -87,6 +88,48 @@ def test_a_first_cost_reaches_back_as_far_as_the_books_are_open(method):
     set_cost(7, "POT")
     assert [stock.value for stock in books.stock_on(nov(30))] == [50, None]
     assert [stock.value for stock in books.stock_on(dec(15))] == [50, 70]
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_an_undone_first_cost_leaves_no_trace(closed):
+    ledger.save_item("CUP", {"name": "Cup"}, create=True)
+    book(date(2025, 10, 1), "receive", 10, sku="CUP")
+    if closed:
+        ledger.close_month(date(2025, 10, 1))
+    for wrong in (5000, 500):
+        first = set_cost(wrong, "CUP")
+        undo(set_cost(1, "CUP"))
+        checkpoints.catch_up()
+        undo(first)
+        assert books.stock_on(nov(30))[0].value is None
+    set_cost(50, "CUP")
+    assert books.stock_on(nov(30))[0].value == 500
+
+
+def test_undoing_a_cost_keeps_what_came_before_it_or_was_closed():
+    ledger.save_item("CUP", {"name": "Cup"}, create=True)
+    book(nov(1), "receive", 10, sku="CUP")
+    book(nov(1), "receive", 10)
+    set_cost(None)
+    undo(set_cost(100))
+    first = set_cost(5, "CUP")
+    ledger.close_month(nov(1))
+    undo(first)
+    assert [stock.value for stock in books.stock_on(nov(30))] == [50, 1000]
+
+
+def test_a_first_cost_reaches_into_the_months_that_are_reopened(method):
+    october = date(2025, 10, 31)
+    ledger.save_item("CUP", {"name": "Cup"}, create=True)
+    book(october, "receive", 10, sku="CUP")
+    book(nov(2), "issue", 4, sku="CUP")
+    ledger.close_month(nov(1))
+    set_cost(50, "CUP")
+    set_cost(60, "CUP")
+    ledger.reopen_month(nov(1))
+    assert figures(NOVEMBER, "opening_value", "closing_value") == (0, 300)
+    ledger.reopen_month(october)
+    assert figures(NOVEMBER, "opening_value", "issued_value", "closing_value") == (500, 200, 300)
 
 
 def test_a_receipt_costs_what_its_order_says_else_what_the_item_did_on_that_day():
