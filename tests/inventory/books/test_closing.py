@@ -1,6 +1,7 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.core.exceptions import PermissionDenied
@@ -118,7 +119,11 @@ def test_a_write_during_a_close_is_either_in_its_figures_or_refused(clock, setti
     def write_until_refused(sku):
         booked = 0
         try:
-            while booked < 2000:
+            while booked <= 15:
+                # SQLite does not serve writers in turn, so on a busy machine these could keep
+                # the close out for good.
+                if booked == 15:
+                    assert closed.wait(60)
                 book(nov(1 + booked % 30), "receive", 1, sku=sku, unit_cost=3)
                 booked += 1
                 if booked == 5 and sku == skus[0] and not closing:
@@ -132,9 +137,10 @@ def test_a_write_during_a_close_is_either_in_its_figures_or_refused(clock, setti
         try:
             return ledger.close_month(nov(1))
         finally:
+            closed.set()
             connection.close()
 
-    closing = []
+    closing, closed = [], Event()
     with ThreadPoolExecutor(4) as pool:
         booked = sum(pool.map(write_until_refused, [*skus, skus[1]]))
     assert closing[0].result().value == str(booked * 3)
