@@ -111,8 +111,10 @@ class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
 
     @admin.display(description=_("unit"))
     def unit(self, movement: Movement) -> str:
-        pack = f" ({movement.pack} × {number(movement.pack_size)})" if movement.pack_size else ""
-        return f"{movement.booked_unit}{pack}"
+        if not movement.pack_size:
+            return movement.booked_unit
+        pack = f"{movement.pack or ''} × {number(movement.pack_size)}"
+        return f"{movement.booked_unit} ({pack.lstrip()})"
 
     @admin.display(description=_("date"), ordering="occurred_on")
     def day(self, movement: Movement) -> str:

@@ -305,6 +305,15 @@ def test_a_scanned_location_holds_for_lines_that_were_not_scanned(open_form):
     assert send(page, "Receive") == [("BOLT", "RETURNS", "", "", 7), ("TAPE", "RETURNS", "", "", 2)]
 
 
+def test_scanning_each_shelf_after_its_item_is_questioned_before_saving(open_form):
+    page = open_form("receive/")
+    scan(page, "TAPE", "A-1", "004218", "SHOP")
+
+    submit(page, "Receive")
+
+    expect(page.locator("#warnings")).to_contain_text("You scanned SHOP last, but no line has it")
+
+
 def test_a_day_that_cannot_be_is_refused_at_its_line_and_stays_as_typed(open_form):
     page = open_form("receive/")
     scan(page, "A-3", "TAPE")

@@ -85,6 +85,7 @@ def details_of(change: Change, scope: Scope) -> dict[str, Any]:
     moved_here = Exists(scope.balances().filter(item=OuterRef("item"), lot=OuterRef("lot")))
     return {
         "movements": movements[:_ROWS_SHOWN],
+        "has_receipts": any(each.action == Action.RECEIVE for each in movements),
         "with_values": scope.sees_cost,
         "more": len(movements) > _ROWS_SHOWN,
         "edits": shown_edits(edits[:_ROWS_SHOWN], scope),

@@ -47,7 +47,7 @@ class CountView(StockChangeView):
         return super().ledger_lines(form) + zeros
 
     def save_lines(self, form: DetailsForm) -> dict[str, Any]:
-        self.uncounted = self._find_uncounted()
+        self.uncounted = self._find_uncounted(form.cleaned_data["scanned_location"])
         result = super().save_lines(form)
         values = form.cleaned_data
         # The ledger keeps what moved after an earlier count on top of it.
@@ -73,12 +73,13 @@ class CountView(StockChangeView):
     def _is_zeroed(self, balance: Balance) -> bool:
         return str(balance.pk) in self.request.POST.getlist("zero")
 
-    def _find_uncounted(self) -> list[Balance]:
+    def _find_uncounted(self, scanned_location: str) -> list[Balance]:
         # Someone who came from a list to count chosen items is not counting a whole location.
         if self.request.GET.keys() & {"item", "balance"}:
             return []
         lines = [line.cleaned_data for line in self.lines.filled()]
-        codes = {lookup_key(line["location"]) for line in lines}
+        # A shelf that was scanned and found empty has no line.
+        codes = {lookup_key(line["location"]) for line in lines} | {lookup_key(scanned_location)}
         there = self.scope.balances().filter(location__code_key__in=codes, quantity__gt=0)
         counted: dict[tuple[str, str], set[str]] = {}
         for line in lines:

@@ -46,10 +46,18 @@ class DetailsForm(SubmitOnceForm):
     last_movement = forms.IntegerField(
         widget=forms.HiddenInput, required=False, min_value=0, max_value=_MAX_ID
     )
+    # The code of the location that was scanned last.
+    scanned_location = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, stock_action: StockAction, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        names = ("token", "warnings_seen", "last_movement", *stock_action.details)
+        names = (
+            "token",
+            "warnings_seen",
+            "last_movement",
+            "scanned_location",
+            *stock_action.details,
+        )
         self.fields = {name: self.fields[name] for name in names}
         if stock_action.name in _SUPPLIER_ACTIONS:
             self.fields["party"].label = _("Supplier")

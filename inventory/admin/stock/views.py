@@ -19,7 +19,7 @@ from inventory.admin.stock.prefill import Prefill, describe_shortfall
 from inventory.admin.widgets.display import admin_url
 from inventory.admin.widgets.pickers import Picker
 from inventory.ledger.storage.once import run_once
-from inventory.models import Change
+from inventory.models import Change, lookup_key
 
 
 class StockFormView(LedgerView):
@@ -67,6 +67,7 @@ class StockFormView(LedgerView):
 
     def write(self, form: DetailsForm) -> dict[str, Any]:
         result = self.save_lines(form)
+        result["warnings"] += self._unused_location_warnings(form.cleaned_data["scanned_location"])
         # If the answer to a submission is lost, its lines stay on the page and may be added to.
         token = f"form:{form.cleaned_data['token']}"
         earlier, sent_before = run_once(token, self.request.user, lambda: result["message"])
@@ -76,6 +77,21 @@ class StockFormView(LedgerView):
             )
             result["warnings"].append(message % {"earlier": earlier})
         return result
+
+    def _unused_location_warnings(self, code: str) -> list[str]:
+        """Someone who scans each shelf after its item would book items to the shelf before."""
+        used = {
+            lookup_key(line.cleaned_data.get(name, ""))
+            for line in self.lines.filled()
+            for name in ("location", "to_location")
+        }
+        if not code or lookup_key(code) in used:
+            return []
+        message = _(
+            "You scanned %(location)s last, but no line has it. A location applies to the items"
+            " that are scanned after it, so check the location of each line."
+        )
+        return [message % {"location": code}]
 
     def add_problem(self, form: forms.Form, problem: ledger.Problem) -> None:
         lines = self.lines.filled()

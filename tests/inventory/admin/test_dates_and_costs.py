@@ -81,6 +81,15 @@ def test_a_receipts_price_is_corrected_for_the_lines_that_are_given_one(client):
     assert corrected.origin.change == receipt
 
 
+def test_any_change_with_a_receipt_offers_to_correct_its_price(client):
+    issue = ledger.Line("issue", "BOLT", 1)
+    mixed = ledger.apply([issue, ledger.Line("receive", "MILK", 4, "A-3")], SYSTEM).change
+    plain = ledger.apply([issue], SYSTEM).change
+
+    assert f"{url('reprice')}?change=" in client.get(url("change_change", mixed.pk)).text
+    assert f"{url('reprice')}?change=" not in client.get(url("change_change", plain.pk)).text
+
+
 def test_a_wrong_number_is_answered_with_the_items_receipts(client):
     receipt = move("receive", 4, "A-3", sku="MILK").change
 

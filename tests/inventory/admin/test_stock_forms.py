@@ -227,3 +227,22 @@ def test_only_a_manager_undoes_the_change_of_another(client, manager):
     assert client.get(page).status_code == client.post(page, {"token": "x"}).status_code == 403
     send(signed_in(manager), page)
     assert stock() == {}
+
+
+def test_a_pack_without_a_name_is_shown_by_its_size(client):
+    change = send(client, url("receive"), THREE_BOLTS | {"pack_size": "24"})
+
+    assert "(× 24)" in change.text
+    assert "(× 24)" in client.get(url("movement_changelist")).text
+
+
+def test_a_shelf_that_was_scanned_and_found_empty_can_be_zeroed(client):
+    move("receive", 4, "SHOP", sku="MILK")
+    line = THREE_BOLTS | {"location": "A-3"}
+
+    asked = send(client, url("count"), line, scanned_location="SHOP")
+    ((balance, _text, _ticked),) = asked.context["uncounted"]
+    client.post(url("count"), fields_of(asked) | {"zero": balance})
+
+    assert stock() == {"A-3": 3}
+    assert not any(stock("MILK").values())

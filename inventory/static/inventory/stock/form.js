@@ -124,6 +124,7 @@ async function send(submitter) {
   await scanner.keysEnded();
   quietly(() => lines.all().filter((line) => lines.value(line, "quantity")).forEach(applyPlace));
   showScanState();
+  form.elements.scanned_location.value = (place.to_location ?? place.location)?.id ?? "";
   const body = new URLSearchParams(new FormData(form));
   if (submitter?.name) body.set(submitter.name, submitter.value);
   saveDraft();

@@ -106,7 +106,7 @@ function describeLine(line) {
   const unit = value(line, "unit") || (value(line, "pack_size") && `× ${value(line, "pack_size")}`);
   const amount = [value(line, "quantity"), unit, value(line, "suggested") && !unit && `/ ${value(line, "suggested")}`];
   const parts = [lines.choice(line, "action")?.text, amount.filter(Boolean).join(" "), value(line, "location"), value(line, "lot"), value(line, "expires_on")];
-  return `${lines.choice(line, "sku").text}: ${parts.filter(Boolean).join(" · ")}`;
+  return [lines.choice(line, "sku").text, parts.filter(Boolean).join(" · ")].filter(Boolean).join(": ");
 }
 
 const same = (a, b) => a.normalize("NFKC").toLowerCase() === b.normalize("NFKC").toLowerCase();
@@ -134,7 +134,11 @@ function findLine(scan) {
   if (exact.length === 1) return exact[0];
   // These lines differ by lot or location, which this barcode does not tell.
   const line = found.find((each) => each === lines.selected()) ?? found.find((each) => each.dataset.chosen);
-  if (!line) throw new Refusal(`${scan.item.text}: ${texts.which}`);
+  if (!line) {
+    found.forEach(lines.summarise);
+    found[0].scrollIntoView(); // On a phone, the lines to choose from may be out of view.
+    throw new Refusal(`${scan.item.text}: ${texts.which}`);
+  }
   for (const each of found) delete each.dataset.chosen;
   line.dataset.chosen = "yes";
   return line;
