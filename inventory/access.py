@@ -108,6 +108,10 @@ class Scope:
         rows = _all(Edit, rows).filter(
             self._where_or_nowhere("location"), self._where_or_nowhere("hold__location")
         )
+        if self.limited:
+            # A block names no location, but a lot that was never here is another site's affair.
+            was_here = Exists(self.balances().filter(item=OuterRef("item"), lot=OuterRef("lot")))
+            rows = rows.filter(~Q(subject=Edit.Subject.LOT) | was_here | Q(change__user=self.user))
         return rows if self.sees_cost else rows.exclude(field="unit_cost")
 
     def shown_edit(self, edit: Edit) -> tuple[Any, Any]:

@@ -46,7 +46,7 @@ class ReportQuery(InputSerializer):
     since = Day(required=False)
     until = Day(required=False)
     as_of = Day(required=False, help_text="For valuation or location.")
-    group_by = OneOf(books.GROUPINGS, required=False)
+    group_by = OneOf(books.GROUPINGS, required=False, help_text="For flow.")
     sort = OptionalText(help_text="flow: largest first, e.g. issued_value.")
     # `Page` reads these two.
     limit = serializers.CharField(required=False, allow_blank=True)

@@ -95,23 +95,38 @@ def hold_values(hold: Hold) -> dict[str, Any]:
     return {name: getattr(hold, name) for name in _RECORDED}
 
 
-def set_hold(work: StockUnitOfWork, hold: Hold, values: dict[str, Any], backorder: bool) -> None:
-    """Set `values`. A reservation grows or moves only into unreserved stock, unless `backorder`."""
+def set_hold(
+    work: StockUnitOfWork,
+    hold: Hold,
+    values: dict[str, Any],
+    backorder: bool,
+    *,
+    restoring: bool = False,
+) -> None:
+    """Set `values`. A reservation grows or moves only into unreserved stock, unless `backorder`.
+
+    That stock must be in the user's sites, unless an undo is `restoring` what the hold had.
+    """
     stock, old = work.stock[hold.item_id], hold_values(hold)
     areas = areas_of(values.get("location", hold.location))
     before = {area: stock.unreserved(area) for area in areas}
+    free = max(min(before.values()), ZERO)
     work.update_hold(hold, **values)
     hold.reference_key, hold.party_key = lookup_key(hold.reference), lookup_key(hold.party)
-    overdrawn = [area for area in areas if stock.unreserved(area) < min(before[area], ZERO)]
+    overdrawn = any(stock.unreserved(area) < min(before[area], ZERO) for area in areas)
+    if work.scope.limited and hold.location is None and hold.kind == Hold.Kind.RESERVED:
+        # Whether it could grow into another site's stock would tell how much is there.
+        own = sum((max(stock.unreserved(site.pk), ZERO) for site in work.scope.sites), ZERO)
+        free = min(free, own)
+        overdrawn = overdrawn or (not restoring and hold.quantity - old["quantity"] > free)
     if overdrawn and (backorder or hold.backorder):
         hold.backorder = True
     elif overdrawn:
         work.update_hold(hold, **old)
         message = _("Only %(free)s of %(sku)s is available to reserve (%(reserved)s already is).")
-        if hold.item.expired or hold.item.blocked:
+        if any(each.blocked or each.counted_expired for each in work.in_stock(hold.item)):
             message += " " + _("Expired and blocked stock cannot be reserved.")
         message += " " + _("To wait for the rest, make it a backorder.")
-        free = max(min(before.values()), ZERO)
         reserved = sum((h.quantity for h in work.open_holds(hold.item, hold.kind)), ZERO)
         raise refusal("quantity", message, free=free, sku=hold.item.sku, reserved=reserved)
 

@@ -118,6 +118,8 @@ def _check(kind: str, given: dict[str, Any]) -> None:
         for name in given
         if name not in takes
     }
+    if kind == "valuation" and "group_by" in problems:
+        problems["group_by"] += " For value by group, use flow with until: see closing_value."
     if needs and needs not in given:
         problems[needs] = f"The {kind} report needs this."
     other_end = "since" if kind in _LOOKING_BACK else "until"

@@ -96,7 +96,7 @@ class _ItemValues(InputSerializer):
     )
     supplier = OptionalText()
     unit_cost = Quantity(required=False, help_text="Purchase cost, never a selling price.")
-    reorder_point = Quantity(required=False)
+    reorder_point = Quantity(required=False, help_text="One for all sites.")
     reorder_quantity = Quantity(required=False)
     min_order = Quantity(required=False, help_text="In units.")
     lead_days = serializers.IntegerField(required=False)

@@ -18,6 +18,8 @@ WITHOUT_QUANTITY = (*BLOCKING, Action.REPRICE)
 # Names the stock that has no lot, where leaving the lot out would be ambiguous.
 NO_LOT = "-"
 _MOST_DAYS = 36_500
+# Staff and assistants name a pack in their own language, whichever the item has it in.
+_SAME_PACK = (("case", "cases", "ケース"), ("ball", "balls", "ボール"))
 
 Amount = Decimal | int | str
 
@@ -108,7 +110,7 @@ def find_pack(item: Item, code: str | Item | None, unit: str) -> Pack | None:
     if not unit:
         return scanned
     is_own_unit = lookup_key(unit) == lookup_key(item.unit)
-    named = None if is_own_unit else item.find_pack(unit)
+    named = None if is_own_unit else _named_pack(item, unit)
     if not named and not is_own_unit:
         if item.packs:
             message = _("%(sku)s is counted in %(unit)s or in its packs, not %(given)s: %(packs)s.")
@@ -128,6 +130,12 @@ def find_pack(item: Item, code: str | Item | None, unit: str) -> Pack | None:
             "unit", message, code=code, pack=scanned.name, size=scanned.size, sku=item.sku
         )
     return named
+
+
+def _named_pack(item: Item, name: str) -> Pack | None:
+    key = lookup_key(name)
+    same = next((names for names in _SAME_PACK if key in map(lookup_key, names)), ())
+    return next(filter(None, map(item.find_pack, (name, *same))), None)
 
 
 def sized_pack(pack: Pack | None, pack_size: Amount | None) -> Pack | None:

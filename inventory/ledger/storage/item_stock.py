@@ -6,7 +6,7 @@ are totalled for each area, because a reservation that names a site can be serve
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -130,24 +130,29 @@ class ItemStock:
         return self._reserved.get(area, ZERO)
 
     def unreserved(self, area: Area) -> Decimal:
-        """Below zero if the reservations in the area are short."""
-        return self.usable_in(area) - self.reserved_in(area)
+        """Below zero if the reservations that the area could serve are short."""
+        return self.usable_in(area) - self.reserved_in(area) + self._short_below(area)
 
     def reserved_areas(self) -> list[Area]:
         return [area for area, quantity in self._reserved.items() if quantity]
 
     def allowance(self, area: Area, hold: Hold | None) -> Decimal:
         """How much may leave an area: what is unreserved, and what is reserved for `hold`."""
-        free = max(self.unreserved(area) + self.hidden.get(area, ZERO), ZERO)
+        free = self.usable_in(area) + self.hidden.get(area, ZERO) - self.reserved_in(area)
+        free = max(free + self._short_below(area, lambda other: other is not hold), ZERO)
         if hold is None or area not in areas_of(hold.location):
             return free
         if not hold.backorder:
             return free + hold.quantity
+
+        def is_ahead(other: Hold) -> bool:
+            return serving_order(other) < serving_order(hold)
+
         ahead = sum(
             other.quantity
             for other in self.open_holds(Hold.Kind.RESERVED)
-            if serving_order(other) < serving_order(hold) and area in areas_of(other.location)
-        )
+            if is_ahead(other) and area in areas_of(other.location)
+        ) - self._short_below(area, is_ahead)
         return free + min(hold.quantity, max(self.usable_in(area) - ahead, ZERO))
 
     def shortfalls(self) -> list[Shortfall]:
@@ -160,6 +165,29 @@ class ItemStock:
                 left[area] -= share
             if share < hold.quantity:
                 short.append(Shortfall(hold, hold.quantity - share))
+        return short
+
+    def _short_below(self, area: Area, counts: Callable[[Hold], bool] = bool) -> Decimal:
+        """What the reservations of places below the area lack there.
+
+        The rest of the area cannot serve them, so it does not keep stock back for them.
+        """
+        others = self._reserved.keys() - {area, EVERYWHERE}
+        if all(self.usable_in(each) >= self._reserved[each] for each in others):
+            return ZERO
+        taken: dict[Area, Decimal] = defaultdict(Decimal)
+        short = ZERO
+        for hold in sorted(self.open_holds(Hold.Kind.RESERVED), key=serving_order):
+            areas = areas_of(hold.location)
+            if area not in areas[:-1]:
+                continue
+            below = areas[areas.index(area) + 1 :]
+            left = (self.usable_in(a) + self.hidden.get(a, ZERO) - taken[a] for a in below)
+            share = min(hold.quantity, *left)
+            for each in below:
+                taken[each] += share
+            if counts(hold):
+                short += hold.quantity - share
         return short
 
     def _add(self, balance: Balance) -> None:

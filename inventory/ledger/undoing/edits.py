@@ -139,7 +139,7 @@ def restore_holds(work: StockUnitOfWork, edits: list[Edit]) -> None:
                 values[name] = value and find_location(value, "change_id", scope=work.scope)
             else:
                 values[name] = Hold._meta.get_field(name).to_python(value)  # type: ignore[union-attr]
-        set_hold(work, hold, values, backorder=False)
+        set_hold(work, hold, values, backorder=False, restoring=True)
         work.edits += edits_of(hold, differences(before, hold_values(hold)))
 
 

@@ -57,6 +57,16 @@ class Model:
         reserved = self.held(sku, "reserved", lambda place: self.within(place, area))
         return self.quantity(sku, "sellable", area) - reserved
 
+    def claimed(self, sku, area):
+        """The reservations in an area, less what those of a place below it lack there."""
+        below = [place for place, parent in self.parents.items() if parent == area]
+        return self.held(sku, "reserved", lambda place: place == area) + sum(
+            min(self.claimed(sku, place), self.quantity(sku, "sellable", place)) for place in below
+        )
+
+    def free(self, sku, area):
+        return self.quantity(sku, "sellable", area) - self.claimed(sku, area)
+
     def totals(self, sku, site=None):
         """What a user sees who is limited to `site`, if one is given."""
         available = self.unreserved(sku, site)

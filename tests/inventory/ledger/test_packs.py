@@ -39,6 +39,12 @@ def test_a_unit_or_a_barcode_counts_packs_and_history_keeps_them():
     ]
 
 
+def test_a_case_or_ball_may_be_named_in_either_language():
+    move("receive", 1, "A-3", sku="MILK", unit="ｹｰｽ")
+    move("receive", 2, "A-3", sku="MILK", unit="balls")
+    assert stock("MILK") == {"A-3": 20}
+
+
 def test_holds_count_packs_too():
     lines = [HoldLine(CASE["barcode"], 5), HoldLine("MILK", 2, unit="ボール")]
     first, second = ledger.hold("expect", lines, SYSTEM).holds

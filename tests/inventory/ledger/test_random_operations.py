@@ -61,7 +61,7 @@ class Warehouse:
     def apply(self, lines, **options):
         model = self.model
         areas = [(sku, area) for sku in SKUS for area in (None, *PLACES)]
-        before = {key: model.unreserved(*key) for key in areas}
+        before = {key: model.free(*key) for key in areas}
         applied = ledger.apply(lines, SYSTEM, **options)
         by_action = {line.action: line for line in lines}
         for movement in applied.movements:
@@ -79,7 +79,7 @@ class Warehouse:
                 assert sum(max(sign * m.quantity, 0) for m in own) == line.quantity
         # Only a count, or the order that it is reserved for, takes stock that is reserved.
         if "count" not in by_action and not any(m.hold_id for m in applied.movements):
-            assert all(model.unreserved(*key) >= min(0, before[key]) for key in areas)
+            assert all(model.free(*key) >= min(0, before[key]) for key in areas)
         self.undos[applied.change.pk] = lambda: None
         return applied
 
@@ -140,7 +140,7 @@ class Warehouse:
         sku, quantity, place = rng.choice(SKUS), self.amount(), rng.choice([None, "OSAKA", "T-1"])
         action, backorder = rng.choice([("reserve", False), ("reserve", True), ("expect", False)])
         areas = [area for area in (None, *PLACES) if model.within(place, area)]
-        fits = all(model.unreserved(sku, area) >= quantity for area in areas)
+        fits = all(model.free(sku, area) >= quantity for area in areas)
         about = {"reference": "PO" if action == "expect" else rng.choice(["SO-1", "SO-2"])}
         try:
             lines = [HoldLine(sku, quantity, location=place)]

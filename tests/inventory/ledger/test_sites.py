@@ -3,9 +3,10 @@
 import pytest
 
 from inventory import ledger
+from inventory.access import scope_of
 from inventory.ledger import LedgerError
 from inventory.models import Location, below
-from tests.inventory.stockroom import SYSTEM, add_sites, day, hold, move, seen, stock
+from tests.inventory.stockroom import SYSTEM, add_sites, day, hold, limit_to, move, seen, stock
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +86,56 @@ def test_a_reservation_at_a_site_is_served_and_protected_there():
     move("transfer", 10, "O-1", to_location="O-2")
     move("issue", 8, hold_id=held.pk)
     assert stock() == {"O-2": 2, "T-1": 10}
+
+
+@pytest.mark.parametrize("recalled", [True, False])
+def test_a_shortage_at_one_site_does_not_stop_another(recalled):
+    move("receive", 10, "O-1", lot="GOOD")
+    move("receive", 50, "T-1", lot="BAD")
+    hold("reserve", 2)
+    if recalled:
+        hold("reserve", 40, location="TOKYO")
+    move("block", None, lot="BAD")
+    if not recalled:
+        hold("reserve", 40, location="TOKYO", backorder=True)
+    with pytest.raises(LedgerError, match="Only 8 of BOLT"):
+        move("issue", 9, "OSAKA")
+    move("issue", 3, "OSAKA")
+    hold("reserve", 1, location="OSAKA")
+    waiting = hold("reserve", 6, location="OSAKA", backorder=True)
+    with pytest.raises(LedgerError, match="Only 4 of BOLT"):
+        move("issue", 5, "OSAKA", hold_id=waiting.pk)
+    move("issue", 4, "OSAKA", hold_id=waiting.pk)
+
+
+def test_a_shared_reservation_does_not_tell_what_another_site_has(clerk):
+    move("receive", 3, "O-1")
+    move("receive", 70, "T-1")
+    move("receive", 5, "T-1", lot="BAD")
+    move("block", None, lot="BAD")
+    shared, osaka = hold("reserve", 10), limit_to(clerk, "OSAKA")
+
+    def update(quantity):
+        return ledger.hold("update", [ledger.HoldLine(None, quantity, hold_id=shared.pk)], osaka)
+
+    for quantity in (14, 999):
+        with pytest.raises(LedgerError, match=r"Only 3 of BOLT .* already is\)\. To wait"):
+            update(quantity)
+    update(13)
+    ledger.undo(update(1).change.pk, osaka)
+    assert seen("reserved") == (13,)
+
+
+def test_a_block_is_shown_to_the_sites_that_had_the_lot_and_to_its_author(clerk):
+    for place, lot in [("O-1", "HERE"), ("T-1", "THERE"), ("T-1", "OWN")]:
+        move("receive", 1, place, lot=lot)
+    osaka = limit_to(clerk, "OSAKA")
+    move("block", None, lot="HERE")
+    elsewhere = move("block", None, lot="THERE").change
+    move("block", None, lot="OWN", actor=osaka)
+    scope = scope_of(clerk)
+    assert {edit.lot for edit in scope.edits().filter(subject="lot")} == {"HERE", "OWN"}
+    assert elsewhere not in scope.changes()
 
 
 def test_bins_move_with_their_parent_and_follow_whether_it_is_sellable():
