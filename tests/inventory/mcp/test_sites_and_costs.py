@@ -155,6 +155,7 @@ def answers_over_rest(user):
                 yield send("get", f"{path}?{urlencode(rest)}")
             else:
                 yield send("post", path, rest)
+    yield send("get", "events/")
     assert routes == {pattern.name for pattern in urlpatterns} - {"schema", "docs", None}
 
 
