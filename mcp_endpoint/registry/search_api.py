@@ -21,6 +21,7 @@ from mcp_endpoint.registry.discovery.short_schema import shorten_schema
 
 _MAX_RESULTS = 20
 _AREAS_IN_A_PAGE = 150
+_AREAS_IN_ADVICE = 40
 # Each permission check is a request. A user who may use little gets a cursor, not a long wait.
 _MAX_CHECKS = 200
 
@@ -63,10 +64,20 @@ def search_api(
         n for n in catalog().index.rank(query) if call.caller.has_scope(catalog().tools[n].scope)
     )
     found, more = _page(call, ((n, [n]) for n in ranked), start, min(max(limit, 1), _MAX_RESULTS))
-    if not found and not more:
-        note = "Nothing fits. Search again with the API's own words: an empty query lists them."
-        return {"results": [], "note": note}
-    return {"results": list(_describe_results(call, found)), **more}
+    result = {"results": list(_describe_results(call, found)), **more}
+    if not start and not ((found or more) and catalog().index.names_a_subject(query)):
+        result |= _advice(call, has_guesses=bool(found))
+    return result
+
+
+def _advice(call: Call, *, has_guesses: bool) -> dict[str, Any]:
+    """The model knows that a squat is an exercise, once it sees that the API has exercises."""
+    areas = catalog().areas
+    main = ((area, areas[area]) for area in catalog().index.areas if area in areas)
+    found, more = _page(call, main, 0, _AREAS_IN_ADVICE)
+    note = "These are guesses." if has_guesses else "Nothing fits."
+    note += " Search again with a verb and one of the areas, in place of a name or a value."
+    return {"areas": found, "note": note + (" An empty query lists more areas." if more else "")}
 
 
 def _page(

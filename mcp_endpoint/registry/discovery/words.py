@@ -32,28 +32,13 @@ _VERBS: dict[Intent, str] = {
     "detach unassign scrap undo 削除",
 }
 VERBS = {verb: intent for intent, verbs in _VERBS.items() for verb in verbs.split()}
-# Two words that mean something else than the first would alone.
-_PHRASES: dict[str, Intent | None] = {
-    "get rid": "delete",
-    "set up": "create",
-    "check off": "update",
-    "cross off": "update",
-    "take down": "delete",
-    "take off": "delete",
-    "give a": "update",
-    "give the": "update",
-    "leave a": "create",
-    "throw away": "delete",
-    "how do": None,
-    "how can": None,
-    "how to": None,
-}
 _FILLERS = (
     "a about all also am an and any are as at be been but by called can could d did do does each "
     "every for from had has have i if in into is it its just let like ll m many me mine much my "
     "named need of off on one or our out please s should so some t than that the their them then "
     "there these this those to up us use used uses using ve want was we were will with would you "
-    "your again anything anymore currently everything last now really something still"
+    "your again anything anymore currently everything last now really something still he her him "
+    "his she they not no don didn doesn haven hasn isn wasn actually instead yet already"
 )
 FILLERS = frozenset(_FILLERS.split())
 _IRREGULAR = (
@@ -62,7 +47,7 @@ _IRREGULAR = (
     "sent:send slept:sleep sold:sell spent:spend taken:take took:take won:win written:write "
     "wrote:write"
 )
-_PAST_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+PAST_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 #: Part of many names, and seldom said: a request for "my weight" means the weight entries.
 GENERIC = frozenset({"entry", "item", "record", "object", "config", "setting"})
 
@@ -77,24 +62,10 @@ def split_words(text: str) -> list[str]:
     return words
 
 
-def find_verb(words: list[str]) -> tuple[str | None, Intent | None]:
-    """The first word of a request that says what to do, and what it says."""
-    for word, following in pairwise([*words, ""]):
-        if intent := _PHRASES.get(f"{word} {following}", VERBS.get(word)):
-            # "Open a new ticket" reads nothing, and "change to a new name" adds nothing.
-            opens_new = word in ("open", "get") and ("a", "new") in pairwise(words)
-            return word, "create" if opens_new else intent
-    # "I paid the rent" tells of something that happened, so that it is recorded.
-    is_report = words[:1] in (["i"], ["we"]) and any(
-        word in _PAST_FORMS or (word.endswith("ed") and word not in FILLERS) for word in words[1:3]
-    )
-    return None, "create" if is_report else None
-
-
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """The same for `archive`, `archives`, `archived` and `archiving`."""
-    word = _PAST_FORMS.get(word, word)
+    word = PAST_FORMS.get(word, word)
     root = _ENDING.sub("", singularize(word) if len(word) > 2 else word)
     return re.sub(r"(?<=\w{2})(\w)\1$|(?<=\w{3})e$", r"\1", root.replace("y", "i"))
 

@@ -53,6 +53,8 @@ def found(client, query, **arguments):
         ("update_note", "update_note"),
         ("I wrote a note", "create_note"),
         ("we founded a team", "create_team"),
+        ("shorten the note", "update_note"),
+        ("did anyone delete notes this week?", "list_notes"),
     ],
 )
 def test_a_plain_request_finds_its_operation_first(admin, query, operation):
@@ -61,6 +63,22 @@ def test_a_plain_request_finds_its_operation_first(admin, query, operation):
 
 def test_one_subject_does_not_fill_the_page(admin):
     assert "list_team_permissions" in found(admin, "teams")
+
+
+def test_a_request_of_values_alone_gets_guesses_and_the_areas(host):
+    result = host.call("search_api", query="I bought 3 turnips")
+
+    assert result.data["results"][0]["operation"].startswith("create_")
+    assert "notes" in result.data["areas"]
+    assert "teams" not in result.data["areas"]
+    assert "These are guesses. Search again" in result.text
+
+
+def test_advice_comes_only_when_no_subject_is_named(host):
+    nothing = host.call("search_api", query="zzzz").data
+
+    assert (nothing["results"], "notes" in nothing["areas"]) == ([], True)
+    assert {"note", "areas"}.isdisjoint(host.call("search_api", query="add a note").data)
 
 
 def test_verbose_names_are_searched_in_the_projects_language(admin, settings):
