@@ -227,7 +227,7 @@ class SearchIndex:
 
 
 def _best_first(scores: dict[int, float]) -> list[int]:
-    return sorted(scores, key=lambda index: (-scores[index], index))
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
 
 
 def _wants_many(words: list[str], matched: dict[str, float]) -> bool:
@@ -242,9 +242,11 @@ def _wants_many(words: list[str], matched: dict[str, float]) -> bool:
 
 def _subject_fit(entry: _Entry, sentence: Sentence, matched: dict[str, float]) -> float:
     """How likely it is that the request is about the entry's subject, beyond sharing words."""
-    said = max(
-        (sum(matched.get(t, 0) for t in each) / len(each) for each in entry.spellings), default=0
-    )
+    said = 0.0
+    for each in entry.spellings:
+        # A common field matches the whole API, so most entries must cost little here.
+        if not each.isdisjoint(matched):
+            said = max(said, sum(matched.get(term, 0) for term in each) / len(each))
     fit = (1 - _WHOLE_NAME * (1 - said)) * (1 - _PROMINENCE * (1 - entry.subject.prominence))
     if sentence.has_time and not entry.subject.has_date:
         fit *= _NO_DATE_FIELD
