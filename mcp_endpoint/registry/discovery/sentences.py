@@ -68,9 +68,9 @@ def _find_intent(words: list[str]) -> tuple[str | None, Wish]:
     for pattern, intent in _PATTERNS.items():
         if re.match(pattern, text):
             return words[0], intent
-    # After an article, "the log" and "a note" are things and no verbs.
+    # After an article, "a note" and "the change log" are things and no verbs.
     for before, word in zip(["", *words], words, strict=False):
-        if word in VERBS and not re.fullmatch(f"an?|(?!it){_THE}", before):
+        if word in VERBS and before not in VERBS and not re.fullmatch(f"an?|(?!it){_THE}", before):
             return word, VERBS[word]
     return None, "update" if _CORRECTION.search(text) else _intent_by_grammar(words)
 
