@@ -27,14 +27,14 @@ _SUBJECT, _OTHER_NAME, _CONTEXT, _DESCRIPTION, _FIELD, _FIELD_TEXT = 1.0, 0.8, 0
 # How much a word of the request counts, by how it matched.
 _SYNONYM, _MISSPELT, _BEGINNING, _USED_AS_VERB = 0.6, 0.7, 0.6, 0.5
 # What a request is about comes early in it, and details later.
-_EACH_LATER_WORD = 0.94
+_EACH_LATER_WORD = 0.85
 # The best match may be the wrong subject, so its other operations must not fill the page.
 _EACH_LATER_OF_AN_AREA = 0.75
 # A word that the API does not have is a value, most likely of one of its main subjects.
 _UNKNOWN_WORD = 0.3
 _MAIN_AREAS = 20
 # The share of a score that depends on the subject's prominence, and on all of its name being said.
-_PROMINENCE, _WHOLE_NAME = 0.3, 0.5
+_PROMINENCE, _WHOLE_NAME = 0.2, 0.5
 # What is left of a score if the request speaks of a time, and the subject's rows have no date.
 _NO_DATE_FIELD = 0.7
 # What is left of a score if the operation is of another kind than the request asks for.
