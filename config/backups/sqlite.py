@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 
 from config.backups.errors import BackupError, DamagedDatabase
 
@@ -54,7 +54,7 @@ def replace_with(file: Path, folder: Path) -> None:
     live, staged = live_file(), folder / "staged.sqlite3"
     _copy(file, staged)
     with _connected_to(staged):
-        call_command("migrate", interactive=False, verbosity=0)
+        _migrate_and_check_tables()
     staged.chmod(0o600)
     if live.exists():
         _take_over_owner(staged, live.stat())
@@ -62,6 +62,16 @@ def replace_with(file: Path, folder: Path) -> None:
     for log in _files(live)[1:]:
         log.unlink(missing_ok=True)
     staged.replace(live)
+
+
+def _migrate_and_check_tables() -> None:
+    try:
+        call_command("migrate", interactive=False, verbosity=0)
+    except DatabaseError as error:
+        raise BackupError(f"The backup cannot be migrated: {error}. Choose another.") from None
+    tables = connection.introspection
+    if missing := sorted(set(tables.django_table_names()) - set(tables.table_names())):
+        raise BackupError(f"The backup lacks the table {missing[0]}. Choose another.")
 
 
 def files_in_use() -> list[Path]:

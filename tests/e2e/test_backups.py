@@ -136,6 +136,11 @@ def test_a_bad_file_changes_nothing_and_a_good_one_can_be_taken_back(warehouse, 
         "foreign": "not an inventory database" if database == "sqlite" else "a backup of SQLite",
         "newer": "newer release",
     }
+    if database == "sqlite":
+        (folder / "partial").write_bytes(plain)
+        with closing(sqlite3.connect(folder / "partial")) as partial:
+            partial.execute("DROP TABLE inventory_hold")
+        reasons["partial"] = "inventory_hold"
     for name, reason in reasons.items():
         assert reason in refusal(product, "restore", folder / name)
     assert "not a backup" in refusal(product, "backup", folder / "foreign")
@@ -143,8 +148,7 @@ def test_a_bad_file_changes_nothing_and_a_good_one_can_be_taken_back(warehouse, 
 
     said = follow(product, RESTORE)
     assert marker(warehouse) == "Shop"
-    [kept] = (folder / "data/backups").iterdir()
-    assert str(kept) in said
+    [kept] = (file for file in (folder / "data/backups").iterdir() if f"{file}" in said)
     product.run("restore", kept)
     assert marker(warehouse) == "Later"
 

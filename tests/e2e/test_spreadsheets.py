@@ -1,10 +1,13 @@
 """Importing and exporting in Chromium, against `serve` and its Celery worker."""
 
 import re
+import resource
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.inventory.spreadsheets.reading.test_oversized import FILES, MAX_BYTES, MAX_CPU_SECONDS
 from tests.servers import wait_for
 
 LARGE = 20_000
@@ -19,10 +22,8 @@ def open_import_page(page, server):
     page.get_by_role("link", name="Import a spreadsheet").first.click()
 
 
-def upload(page, data):
-    page.set_input_files(
-        "[name=file]", {"name": "count.csv", "mimeType": "text/csv", "buffer": data}
-    )
+def upload(page, data, name="count.csv"):
+    page.set_input_files("[name=file]", {"name": name, "mimeType": "text/csv", "buffer": data})
     page.get_by_role("button", name="Preview").click()
 
 
@@ -99,6 +100,24 @@ def test_on_a_phone_a_column_is_picked_and_every_figure_is_in_view(make_product,
     expect(page.locator(".messagelist .success")).to_contain_text("The file was imported.")
     expect(page.locator("#recounts")).to_contain_text("-23456.789")
     assert cells_out_of_view() == []
+
+
+def test_a_workbook_with_20_million_empty_cells_is_refused_by_a_capped_server(make_product, page):
+    make, cause = FILES["one row of empty cells"]
+    product = make_product()
+    server = product.serve(only=["web", "worker"])
+    product.user("manager", "Manager")
+    open_import_page(page, server)
+    for pid in server.pids():
+        # The stacks of the server's threads count too.
+        status = Path(f"/proc/{pid}/status").read_text()
+        most = int(re.search(r"VmData:\s+(\d+) kB", status)[1]) * 1024 + MAX_BYTES
+        resource.prlimit(pid, resource.RLIMIT_DATA, (most, most))
+        resource.prlimit(pid, resource.RLIMIT_CPU, (MAX_CPU_SECONDS * 2,) * 2)
+
+    upload(page, make(), "count.xlsx")
+
+    expect(page.locator("#content")).to_contain_text(cause, timeout=SLOW)
 
 
 @pytest.mark.parametrize("services", [False, True], ids=["embedded", "services"])
