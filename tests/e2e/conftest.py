@@ -16,6 +16,14 @@ QUIET_CHROMIUM = [
 ]
 
 
+def launch(browser_type, *flags):
+    """The headless shell is Chromium without its toolbars, and opens a page much sooner."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
+    assert path, "These tests need chromium on PATH."
+    return browser_type.launch(executable_path=path, args=[*QUIET_CHROMIUM, *flags])
+
+
 def _products(tmp_path_factory):
     with ExitStack() as stack:
 
@@ -44,10 +52,8 @@ def make_module_product(tmp_path_factory):
 # asyncio.run() and the ORM refuse to work.
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "These tests need chromium on PATH."
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+        chromium = launch(playwright.chromium)
         yield chromium
         chromium.close()
 

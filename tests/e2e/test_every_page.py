@@ -4,7 +4,6 @@ Django's test client fetches the pages, which is several times quicker than a se
 Chromium then lays out each one that differs.
 """
 
-import shutil
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -18,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from config.demo import open_shop
 from inventory.admin.changes.undo import undo_connection_url
 from inventory.models import Change, Hold, Item, Location
-from tests.e2e.conftest import QUIET_CHROMIUM
+from tests.e2e.conftest import launch
 from tests.e2e.staff import PHONE
 from tests.inventory.admin.pages import signed_in, url
 from tests.inventory.admin.routes import open_every_page
@@ -82,9 +81,8 @@ def phone_showing(folder):
     """Not the `browser` fixture, beside which the ORM refuses to work."""
     files = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=folder))
     Thread(target=files.serve_forever, daemon=True).start()
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
     with files, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+        browser = launch(playwright.chromium)
         yield browser.new_page(viewport=PHONE, base_url=f"http://127.0.0.1:{files.server_port}")
         files.shutdown()
 

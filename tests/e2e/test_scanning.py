@@ -1,7 +1,6 @@
 """Scanning in Chromium, on the real server. Each test has items of its own."""
 
 import random
-import shutil
 from collections import Counter
 from io import BytesIO
 
@@ -10,7 +9,7 @@ import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.e2e.conftest import QUIET_CHROMIUM
+from tests.e2e.conftest import launch
 from tests.e2e.staff import (
     PHONE,
     booked,
@@ -509,10 +508,7 @@ def test_the_camera_takes_a_code_once_while_it_stays_in_view(browser, server, tm
     picture.save(tmp_path / "camera.mjpeg", "JPEG")
     flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
     flags.append(f"--use-file-for-fake-video-capture={tmp_path / 'camera.mjpeg'}")
-    with_camera = browser.browser_type.launch(
-        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-        args=QUIET_CHROMIUM + flags,
-    )
+    with_camera = launch(browser.browser_type, *flags)
 
     with with_camera, staff_pages(with_camera, server) as sign_in:
         page = sign_in("clerk", viewport=PHONE)
