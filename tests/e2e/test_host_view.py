@@ -17,7 +17,7 @@ NEEDED = {
     "idle": {"within_days": 7},
 }
 # These have too many columns for a chat's width.
-SCROLLING = ("changes", "flow", "items", "order", "reorder", "trace")
+SCROLLING = ("changes", "order")
 expect.set_options(timeout=30_000)
 
 
