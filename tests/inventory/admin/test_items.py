@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from inventory import ledger
+from inventory.access import Scope
 from inventory.admin.items.overview import closing_stock
 from inventory.admin.widgets.charts import last_days
 from inventory.models import Item, Location
@@ -137,10 +138,10 @@ def test_the_page_of_an_item_shows_all_about_it_to_a_viewer(viewer):
 def test_the_chart_has_what_was_on_hand_at_the_end_of_each_day():
     for days_ago, action, quantity in ((9, "receive", 5), (2, "issue", "0.1"), (1, "receive", 3)):
         line = ledger.Line(action, "MILK", quantity, "SHOP")
-        ledger.apply([line], SYSTEM, at=timezone.now() - timedelta(days_ago))
+        ledger.apply([line], SYSTEM, occurred_on=timezone.localdate() - timedelta(days_ago))
     days = last_days(4)
 
-    closing = closing_stock(Item.objects.get(sku="MILK"), days)
+    closing = closing_stock(Scope().items().get(sku="MILK"), days, Scope())
 
     assert [str(closing[day]) for day in days] == ["5.0", "4.9", "7.9", "7.9"]
 
