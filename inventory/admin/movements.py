@@ -93,7 +93,8 @@ class MovementAdmin(ItemSearchMixin, ReadOnlyAdmin):
         return [name for name in self.list_display if sees_cost or name != "value_"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return [name for name in self.list_display if name != "value_"]
+        # Django would link the user to a page that few may open. The change names them.
+        return [name for name in self.list_display if name not in ("value_", "user")]
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
