@@ -21,6 +21,7 @@ MAX_DAYS = 3650
 MAX_NAME_LENGTH = 255
 # Not a grant type that the toolkit knows, so a personal token's client can start no OAuth flow.
 PERSONAL_GRANT = "personal-token"
+# The connected apps page tells its user this time.
 _REPEATABLE_FOR = timedelta(minutes=2)
 
 

@@ -217,6 +217,8 @@ def test_a_double_click_and_a_reload_make_one_token_and_a_late_revoke_says_it_fa
     page.get_by_role("button", name="Create token").dblclick(delay=30)
     token = page.inner_text("#new-token")
     page.reload()
+    expect(page.locator("#new-token")).to_have_text(token)
+    expect(page.get_by_role("status")).to_contain_text("After two minutes, it cannot be shown")
     expect(page.locator(".connection")).to_have_count(1)
     assert app.status_with(token) == 200
 
