@@ -125,6 +125,19 @@ def test_a_transfer_is_scanned_as_from_items_to_or_as_from_to_items(open_form):
     assert moves == [("A-1", -2), ("SHOP", 2), ("A-1", -1), ("A-3", 1), ("A-1", -1), ("RETURNS", 1)]
 
 
+@pytest.mark.parametrize("codes", ["A-1 BOLT SHOP SHOP BOLT SHOP", "A-1 SHOP SHOP BOLT SHOP BOLT"])
+def test_a_destination_that_is_scanned_twice_is_not_the_next_source(open_form, codes):
+    page = open_form("transfer/")
+
+    scan(page, *codes.split())
+
+    expect(page.locator("#scan-errors li")).to_contain_text(["already the destination"])
+    moved = Counter()
+    for _, location, _, _, difference in send(page, "Transfer"):
+        moved[location] += difference
+    assert moved == {"A-1": -2, "SHOP": 2}
+
+
 def test_with_two_lots_a_scan_asks_for_a_tap_and_then_adds_to_that_line(open_form):
     page = open_form("count/")
     scan(page, "C1", "SOAP")
@@ -265,6 +278,27 @@ def test_scanning_an_order_books_only_what_was_scanned(open_form):
     scan(page, "A-3", "NORI", "NORI", "NORI")
 
     assert send(page, "Receive") == [("NORI", "A-3", "", "", 3)]
+
+
+def test_scanning_only_an_item_that_is_not_on_the_order_books_none_of_the_order(open_form):
+    page = open_form("receive/?order=PO-2")
+
+    scan(page, "A-3", "TAPE")
+
+    assert send(page, "Receive") == [("TAPE", "A-3", "", "", 1)]
+
+
+def test_each_refused_scan_stops_the_next_submission(open_form):
+    page = open_form("receive/")
+    scan(page, "A-3", "TAPE")
+
+    for listed in ("0000", "0000, 0000"):
+        scan(page, "0000")
+        submit(page, "Receive")
+        expect(page.locator("#warnings")).to_contain_text(f"These scans were refused: {listed}.")
+    press(page, "Receive")
+
+    assert booked(page) == [("TAPE", "A-3", "", "", 1)]
 
 
 def test_a_scanned_order_is_loaded_without_losing_the_scans_behind_it(open_form):

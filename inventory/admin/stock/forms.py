@@ -48,6 +48,8 @@ class DetailsForm(SubmitOnceForm):
     )
     # The code of the location that was scanned last.
     scanned_location = forms.CharField(widget=forms.HiddenInput, required=False)
+    # The codes of the scans that the page refused, as text for a warning.
+    refused_scans = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, stock_action: StockAction, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -56,6 +58,7 @@ class DetailsForm(SubmitOnceForm):
             "warnings_seen",
             "last_movement",
             "scanned_location",
+            "refused_scans",
             *stock_action.details,
         )
         self.fields = {name: self.fields[name] for name in names}

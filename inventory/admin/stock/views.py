@@ -68,6 +68,11 @@ class StockFormView(LedgerView):
     def write(self, form: DetailsForm) -> dict[str, Any]:
         result = self.save_lines(form)
         result["warnings"] += self._unused_location_warnings(form.cleaned_data["scanned_location"])
+        if codes := form.cleaned_data["refused_scans"]:
+            message = _(
+                "These scans were refused: %(codes)s. Check that no line is missing or wrong."
+            )
+            result["warnings"].append(message % {"codes": codes})
         # If the answer to a submission is lost, its lines stay on the page and may be added to.
         token = f"form:{form.cleaned_data['token']}"
         earlier, sent_before = run_once(token, self.request.user, lambda: result["message"])

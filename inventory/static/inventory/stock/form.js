@@ -125,6 +125,7 @@ async function send(submitter) {
   quietly(() => lines.all().filter((line) => lines.value(line, "quantity")).forEach(applyPlace));
   showScanState();
   form.elements.scanned_location.value = (place.to_location ?? place.location)?.id ?? "";
+  form.elements.refused_scans.value = missed.map(({ code }) => code.replace(/\p{Cc}/gu, " ")).join(", ");
   const body = new URLSearchParams(new FormData(form));
   if (submitter?.name) body.set(submitter.name, submitter.value);
   saveDraft();

@@ -15,7 +15,8 @@ const isCount = form.dataset.action === "count";
 const takesUnusable = ["discard", "return_out", "unblock"].includes(form.dataset.action);
 
 // The scanned locations that apply to the next items. `awaitsTo`: the last scan was a From.
-export const place = { location: null, to_location: null, awaitsTo: false };
+// `lastTo`: the code of the destination that was scanned last, until the next From.
+export const place = { location: null, to_location: null, awaitsTo: false, lastTo: null };
 
 export class Refusal extends Error {}
 
@@ -66,11 +67,16 @@ function takeLocation(location) {
       lines.set(line, "to_location", location);
       line.dataset.delivered = "yes";
     }
-    Object.assign(place, { to_location: undelivered.length ? null : location, awaitsTo: false });
+    Object.assign(place, { to_location: undelivered.length ? null : location, awaitsTo: false, lastTo: location.id });
     return `${lines.heading("to_location")}: ${location.text}`;
   }
+  // A second scan of the destination may be a slip or the next From, so it is not guessed at.
+  if (location.id === place.lastTo && lines.all().some((line) => hasQuantity(line) && value(line, "to_location") === location.id)) {
+    throw new Refusal(`${location.text}: ${texts.sameDestination}`);
+  }
+  if (location.id === place.to_location?.id) return describePlace("to_location");
   for (const line of lacking("location")) lines.set(line, "location", location);
-  Object.assign(place, { location, to_location: null, awaitsTo: lines.hasColumn("to_location") });
+  Object.assign(place, { location, to_location: null, awaitsTo: lines.hasColumn("to_location"), lastTo: null });
   return describePlace("location");
 }
 
@@ -178,11 +184,9 @@ function addQuantity(line, scan) {
   if (!/^(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?$/.test(typed) || typed === ".") {
     throw new Refusal(`${scan.item.text}: ${texts.badQuantity}`);
   }
-  // Once an order is being scanned, only what is scanned is booked.
-  if (value(line, "hold_id")) {
-    for (const other of lines.all().filter(isSuggestion)) {
-      Object.assign(field(other, "quantity"), { value: "", placeholder: `/ ${value(other, "suggested")}` });
-    }
+  // Once an order is being scanned, only what is scanned is booked, on the order or not.
+  for (const ordered of lines.all().filter((each) => value(each, "hold_id") && isSuggestion(each))) {
+    Object.assign(field(ordered, "quantity"), { value: "", placeholder: `/ ${value(ordered, "suggested")}` });
   }
   lines.set(line, "quantity", Number((Number(typed.replaceAll(",", "")) + Number(scan.quantity)).toFixed(4)));
   line.dataset.counted = "yes";
