@@ -86,13 +86,17 @@ class Pool:
     def forget_purchase(self, receipt: int) -> None:
         self.purchases = [each for each in self.purchases if each.movement != receipt]
 
-    def reprice(self, receipt: int, quantity: int, difference: int) -> None:
-        """A receipt cost this much more. The stock takes the share of it that is still there."""
+    def reprice(self, receipt: int, quantity: int, difference: int, kept: int) -> None:
+        """A receipt cost this much more. The stock takes the share of it that is still there.
+
+        `kept` is how much of its quantity has not gone back to the supplier.
+        """
         self.purchases = [
             each._replace(value=each.value + difference) if each.movement == receipt else each
             for each in self.purchases
         ]
-        self._correct(receipt, quantity, difference)
+        if kept:
+            self._correct(receipt, kept, share(difference, kept, quantity))
         self._settle()
 
     def _add(self, layer: Layer, back: bool) -> None:

@@ -40,6 +40,10 @@ class Entry:
     origin_quantity: int = 0
     #: The movements whose value this one takes: its origin and reprices, or what was consumed.
     sources: tuple[int, ...] = ()
+    #: The unit cost that the receipt behind this was last given on a day after its own.
+    repriced_to: int | None = None
+    #: For a reprice, how much of the receipt had gone back to the supplier by then.
+    returned: int = 0
     #: For a product, the weights of all the products of its change, by their ids.
     weights: Mapping[int, int] | None = None
 
@@ -155,6 +159,8 @@ class Replay:
         return -value if value and quantity < 0 else value
 
     def _from_sources(self, entry: Entry, quantity: int) -> int | None:
+        if entry.repriced_to is not None:
+            return quantity * entry.repriced_to
         values = [self.values.get(source) for source in entry.sources]
         if all(value is None for value in values):
             return None
@@ -168,8 +174,9 @@ class Replay:
             return None
         quantity = entry.origin_quantity
         difference = quantity * cost - (self._from_sources(entry, quantity) or 0)
-        pool.reprice(entry.origin or 0, quantity, difference)
-        return difference
+        kept = max(quantity - entry.returned, 0)
+        pool.reprice(entry.origin or 0, quantity, difference, kept)
+        return share(difference, kept, quantity)
 
 
 def _at_average(pool: Pool, quantity: int) -> int | None:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from inventory.chunks import chunks
@@ -17,6 +18,7 @@ from inventory.models import Checkpoint
 #: Quantities by location id and lot.
 Balances = dict[tuple[int, str], int]
 
+_ORDER = attrgetter("day", "id")
 # In the order of `Entry`'s fields. Plain SQL, since a month has thousands of rows.
 _MOVEMENTS = """
     SELECT id, item_id, occurred_on, action, quantity, unit_cost, origin_id, change_id,
@@ -143,23 +145,54 @@ def _link_origins(entries: list[Entry], loaded: dict[int, Entry]) -> dict[int, E
     ids = {entry.origin for entry in linked if entry.origin}
     origins = {pk: loaded[pk] for pk in ids if pk in loaded}
     origins |= {entry.id: entry for entry in _read("id IN ({ids})", ids - origins.keys())}
-    receipts = [pk for pk, origin in origins.items() if origin.action == "receive"]
-    reprices = defaultdict(list)
-    for entry in _read("origin_id IN ({ids})", receipts):
+    receipts = {pk: receipt for pk, each in origins.items() if (receipt := _receipt_of(each))}
+    reprices, returns = defaultdict(list), []
+    for entry in sorted(_read("origin_id IN ({ids})", set(receipts.values())), key=_ORDER):
         if entry.action == "reprice":
             reprices[entry.origin].append(entry)
+        elif entry.action == "return_out":
+            returns.append(entry)
+    _link_returns([entry for entry in linked if entry.action == "reprice"], returns)
     needed: dict[int, Entry] = {}
     for entry in linked:
         origin = origins[entry.origin or 0]
         sources = [origin] + [
             each
             for each in reprices[origin.id]
-            if each.day == origin.day or (each.day, each.id) < (entry.day, entry.id)
+            if each.day == origin.day or _ORDER(each) < _ORDER(entry)
         ]
+        # A late reprice's value leaves out what was returned, so only its cost gives the price.
+        for each in reprices[receipts.get(origin.id)]:
+            is_late = each.day > origin.day or origin.action == "return_out"
+            if is_late and each.cost is not None and _ORDER(origin) < _ORDER(each) < _ORDER(entry):
+                entry.repriced_to = each.cost
         entry.origin_action, entry.origin_quantity = origin.action, origin.quantity
         entry.sources = tuple(source.id for source in sources)
         needed.update((source.id, source) for source in sources)
     return needed
+
+
+def _receipt_of(movement: Entry) -> int | None:
+    """Its own id if it is a receipt, or that of the receipt which it sent back."""
+    return {"receive": movement.id, "return_out": movement.origin}.get(movement.action)
+
+
+def _link_returns(reprices: list[Entry], returns: list[Entry]) -> None:
+    """Tell reprices how much of their receipts had gone back to the supplier before them."""
+    by_receipt = defaultdict(list)
+    for each in returns:
+        by_receipt[each.origin].append(each)
+    pairs = [
+        (reprice, each)
+        for reprice in reprices
+        for each in by_receipt[reprice.origin]
+        if _ORDER(each) < _ORDER(reprice)
+    ]
+    undos = {undo.origin: undo for undo in _read("origin_id IN ({ids})", {e.id for _, e in pairs})}
+    for reprice, each in pairs:
+        undo = undos.get(each.id)
+        if not undo or (undo.day > each.day and _ORDER(undo) > _ORDER(reprice)):
+            reprice.returned -= each.quantity
 
 
 def _link_products(entries: list[Entry]) -> dict[int, Entry]:

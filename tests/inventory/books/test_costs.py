@@ -173,6 +173,39 @@ def test_after_a_close_a_reprice_changes_only_what_is_left(settings, name):
     assert figures(DECEMBER, "received_value", "revalued_value", "closing_value") == (100, -40, 660)
 
 
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_reprice_leaves_out_what_went_back_to_the_supplier(method, closed):
+    def check(quantity, cost):
+        paid, worth = figures((nov(1), dec(31)), "received_value", "closing_value")
+        assert paid == quantity * cost
+        assert worth == quantity * (100 if method == "standard" else cost)
+
+    receipt = book(nov(1), "receive", 10, party="Uji")
+    sent_back = book(nov(2), "return_out", 3, party="Uji")
+    undo(book(nov(3), "return_out", 1, party="Uji"))
+    if closed:
+        ledger.close_month(nov(1))
+    book(None, "reprice", change_id=receipt.change.pk, unit_cost=90)
+    check(7, 90)
+    book(None, "return_out", 2, party="Uji")
+    check(5, 90)
+    second = book(None, "reprice", change_id=receipt.change.pk, unit_cost=120)
+    check(5, 120)
+    undo(second)
+    check(5, 90)
+    undo(sent_back)
+    check(8, 90)
+
+
+def test_a_late_reprice_of_a_receipt_that_all_went_back_is_worth_nothing(method):
+    receipt = book(nov(1), "receive", 10, party="Uji")
+    book(nov(1), "receive", 5, party="Yame")
+    book(nov(2), "return_out", 10, party="Uji")
+    ledger.close_month(nov(1))
+    book(None, "reprice", change_id=receipt.change.pk, unit_cost=90)
+    assert figures(DECEMBER, "received_value", "closing_value") == (0, 500)
+
+
 def test_returns_go_back_at_the_cost_of_their_order_or_party(settings):
     settings.COSTING = "fifo"
     book(nov(1), "receive", 10, unit_cost=100, party="Uji")
