@@ -6,7 +6,7 @@ import difflib
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from operator import itemgetter
@@ -83,11 +83,18 @@ def write_export(
 
 
 def write_table(
-    file: IO[bytes], format: str, headings: list[str], rows: Iterator[list[Any]]
+    file: IO[bytes],
+    format: str,
+    headings: list[str],
+    rows: Iterator[list[Any]],
+    totals: Sequence[tuple[str, Any]] = (),
 ) -> None:
-    """Write any table as xlsx, or as CSV in UTF-8. Text stays text, as in an export."""
+    """Write any table as xlsx, or as CSV in UTF-8. Text stays text, as in an export.
+
+    A workbook has `totals` on a second sheet, so that its table can still be sorted and summed.
+    """
     if format == "xlsx":
-        _write_workbook(file, headings, rows)
+        _write_workbook(file, headings, rows, totals)
     else:
         _write_delimited(file, headings, rows, ",", "utf-8")
 
@@ -206,7 +213,12 @@ def _as_text(value: Any) -> str:
     return "" if value is None else str(value).lower()
 
 
-def _write_workbook(file: IO[bytes], fields: list[str], rows: Iterator[list[Any]]) -> int:
+def _write_workbook(
+    file: IO[bytes],
+    fields: list[str],
+    rows: Iterator[list[Any]],
+    totals: Sequence[tuple[str, Any]] = (),
+) -> int:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("stock")
     sheet.freeze_panes = "B2"
@@ -226,6 +238,11 @@ def _write_workbook(file: IO[bytes], fields: list[str], rows: Iterator[list[Any]
             raise Refused(Problem(_("A workbook cannot hold this many rows. Export as CSV.")))
         sheet.append([_as_cell(sheet, value) for value in row])
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(fields))}{count + 1}"
+    if totals:
+        sheet = book.create_sheet("totals")
+        sheet.column_dimensions["A"].width = sheet.column_dimensions["B"].width = 30
+        for total in totals:
+            sheet.append([_as_cell(sheet, value) for value in total])
     book.save(file)
     return count
 

@@ -267,13 +267,18 @@ COLUMNS: dict[str, Column] = {
 } | {"order": Order("reference", _("reference"))}
 
 
-def totals_of(totals: Row) -> list[tuple[Any, str]]:
-    """A label and a figure for each total, in the order of a flow if it is one."""
+def total_names(totals: Row) -> list[str]:
+    """The totals to show, in the order of a flow if it is one."""
     names = [name for name in totals if name in COLUMNS and name not in FLOW]
     names += [name for name in FLOW if name in totals]
     if not totals.get("uncosted_items"):
         names = [name for name in names if name != "uncosted_items"]
-    return [(COLUMNS[name].label, COLUMNS[name].html(totals)) for name in names]
+    return names
+
+
+def totals_of(totals: Row) -> list[tuple[Any, str]]:
+    """A label and a figure for each total."""
+    return [(COLUMNS[name].label, COLUMNS[name].html(totals)) for name in total_names(totals)]
 
 
 def table(rows: Iterable[Row], names: Iterable[str]) -> dict[str, Any]:

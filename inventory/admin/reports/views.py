@@ -13,14 +13,16 @@ from django.utils.translation import gettext as _
 
 from inventory import access
 from inventory.admin.base.lists import PAGE_SIZE
-from inventory.admin.reports.columns import COLUMNS, table, totals_of
+from inventory.admin.reports.columns import COLUMNS, Column, table, total_names, totals_of
 from inventory.admin.reports.filters import FilterForm
 from inventory.admin.reports.next_steps import next_steps
 from inventory.admin.reports.pages import PAGES, columns_of, pages_for
 from inventory.admin.widgets.display import number
 from inventory.ledger import books
+from inventory.money import currency
 from inventory.reports import Report
 from inventory.reports.costs import is_cost
+from inventory.reports.selection import Row
 from inventory.spreadsheets.export import write_table
 
 _COSTED = ("valuation", "flow")
@@ -44,13 +46,11 @@ def report_page(request: HttpRequest, kind: str) -> HttpResponseBase:
     if found := form.run(slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)):
         context |= {
             "table": table(found.rows, columns_of(kind, form.filters, form.scope)),
-            "totals": _totals(kind, found),
+            "totals": totals_of(_totals(kind, found)),
             "details": found.details,
             "short": table(found.details.get("short", ()), ("item", "quantity", "unit")),
             "next_steps": next_steps(kind, found, form.filters, form.scope),
-            "method": kind in _COSTED
-            and form.scope.sees_cost
-            and books.METHOD_NAMES[books.method()],
+            "method": _method(form),
             "previous": page - 1,
             "next": page * PAGE_SIZE < found.count and page + 1,
         }
@@ -58,11 +58,33 @@ def report_page(request: HttpRequest, kind: str) -> HttpResponseBase:
     return TemplateResponse(request, "admin/inventory/report.html", context)
 
 
-def _totals(kind: str, found: Report) -> list[tuple[Any, str]]:
+def _totals(kind: str, found: Report) -> Row:
     totals = {"count": found.count} | found.totals
     if kind == "trace":  # Beside what was received and issued, "quantity" would not say which.
         totals["on_hand"] = totals.pop("quantity")
-    return totals_of(totals)
+    return totals
+
+
+def _method(form: FilterForm) -> str:
+    is_costed = form.kind in _COSTED and form.scope.sees_cost
+    return str(books.METHOD_NAMES[books.method()]) if is_costed else ""
+
+
+def _file_columns(names: list[str], scope: access.Scope) -> list[Column]:
+    columns = [part for name in names for part in COLUMNS[name].in_files()]
+    return [column for column in columns if scope.sees_cost or not is_cost(column.name)]
+
+
+def _file_totals(form: FilterForm, found: Report, columns: list[Column]) -> list[tuple[str, Any]]:
+    """The page's totals as exact numbers, and what its money is measured in."""
+    totals = _totals(form.kind, found)
+    figures = _file_columns(total_names(totals), form.scope)
+    facts = [(column.label, column.value(totals)) for column in figures]
+    if method := _method(form):
+        facts.append((_("costing method"), method))
+    if currency() and any(is_cost(column.name) for column in columns):
+        facts.append((_("currency"), currency()))
+    return [(str(capfirst(label)), value) for label, value in facts]
 
 
 def _download(form: FilterForm, format: str) -> FileResponse | None:
@@ -73,12 +95,11 @@ def _download(form: FilterForm, format: str) -> FileResponse | None:
         message = _("A download has at most %(most)s rows. Narrow the report with a filter.")
         form.add_error(None, message % {"most": number(MAX_DOWNLOAD_ROWS)})
         return None
-    names = columns_of(form.kind, form.filters, form.scope)
-    columns = [part for name in names for part in COLUMNS[name].in_files()]
-    columns = [column for column in columns if form.scope.sees_cost or not is_cost(column.name)]
+    columns = _file_columns(columns_of(form.kind, form.filters, form.scope), form.scope)
+    headings = [str(capfirst(column.label)) for column in columns]
     rows = ([column.value(row) for column in columns] for row in found.rows)
     file = BytesIO()
-    write_table(file, format, [str(capfirst(column.label)) for column in columns], rows)
+    write_table(file, format, headings, rows, _file_totals(form, found, columns))
     file.seek(0)
     days = [(form.filters | found.details).get(name) for name in ("as_of", "since", "until")]
     period = "_".join(str(day) for day in days if day) or timezone.localdate()

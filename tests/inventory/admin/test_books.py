@@ -51,6 +51,23 @@ def test_the_flow_has_each_value_above_its_quantity_and_downloads_them_apart(cli
     assert f"flow_{PERIOD['since']}_{LAST_DAY}.xlsx" in file["Content-Disposition"]
 
 
+def test_a_workbook_has_the_totals_method_and_currency_and_a_csv_only_the_table(client):
+    def download(format):
+        return client.get(url("report", "flow"), PERIOD | {"format": format}).getvalue()
+
+    book = load_workbook(BytesIO(download("xlsx")))
+
+    assert dict(book["totals"].values).items() >= {
+        ("Closing", 7),
+        ("Issued (value)", 1650),
+        ("Closing (value)", 650),
+        ("Items without a cost", 1),
+        ("Costing method", "first in, first out"),
+        ("Currency", "JPY"),
+    }
+    assert len(download("csv").splitlines()) == book.active.max_row == 3
+
+
 def test_the_month_end_page_starts_on_last_month_and_names_what_is_doubtful(client, clerk):
     hold("expect", 5, reference="PO-1", due_on=LAST_DAY)
     Upload.objects.create(user=clerk, name="count.xlsx", status="previewed", in_background=False)

@@ -76,7 +76,7 @@ def words_of(response):
         return re.sub(noise + r'|[\w-]{32,}|/\d+/|[#=]\d+| [xy]="[^"]*"', "", response.text)
     content = response.getvalue()
     if content.startswith(b"PK"):
-        return str(list(load_workbook(BytesIO(content)).active.values))
+        return str([list(sheet.values) for sheet in load_workbook(BytesIO(content))])
     return re.sub(r"T\d\d:[\d:.+]+", "", content.decode()).replace(",", " ")
 
 
