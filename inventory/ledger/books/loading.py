@@ -1,7 +1,7 @@
 """Reading what a replay needs: each item's checkpoint, and its movements since."""
 
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from operator import attrgetter
@@ -29,6 +29,14 @@ _LATEST_CHECKPOINTS = """
             SELECT id FROM inventory_checkpoint
             WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
         ) FROM inventory_item AS item WHERE item.id IN ({ids}))"""
+# Each item's last checkpoint on or before a day, and all of its later ones.
+_CHECKPOINTS_FROM = """
+    SELECT stored.item_id, stored.day, CAST(stored.state AS text) FROM inventory_item AS item
+    JOIN inventory_checkpoint AS stored ON stored.item_id = item.id AND stored.method = %s
+    WHERE stored.day >= COALESCE((
+        SELECT day FROM inventory_checkpoint
+        WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
+    ), %s) AND item.id IN ({ids}) ORDER BY stored.day"""
 
 
 class MonthEnd(NamedTuple):
@@ -38,6 +46,13 @@ class MonthEnd(NamedTuple):
     day: date
     state: dict[str, Any]
     movement_values: dict[str, int | None]
+
+
+class Snapshot(NamedTuple):
+    """Some items' stock at the end of a day, by item id."""
+
+    pools: dict[int, Pool]
+    balances: dict[int, Balances]
 
 
 class Books:
@@ -107,6 +122,40 @@ class Books:
         return entries
 
 
+def snapshots(item_ids: list[int], days: list[date]) -> Iterator[Snapshot]:
+    """For ascending days, of which all but the last end a month. Use each before taking the next.
+
+    Only what follows an item's last checkpoint is replayed.
+    """
+    method, first, last = periods.method(), days[0], days[-1]
+    rows = select_in(_CHECKPOINTS_FROM, item_ids, method, method, first, first)
+    stored = deque(row for row in rows if row[1] <= last)
+    books = Books(item_ids, last, last)
+    starts = dict.fromkeys(item_ids, date.min)
+    if any(books.starts[pk] != day for pk, day in (starts | {r[0]: r[1] for r in stored}).items()):
+        # A write has made or dropped a checkpoint between the two reads.
+        yield from snapshots(item_ids, days)
+        return
+    past = Snapshot({pk: METHODS[method]() for pk in item_ids}, {pk: {} for pk in item_ids})
+    # In a month without a checkpoint nothing moved, and only a new cost can change the value.
+    cost_changes = Replay(past.pools, starts, cost_histories(item_ids), [], {})
+    for day in days:
+        while stored and stored[0][1] <= day:
+            pk, month_end, state = stored.popleft()
+            cost_changes.run_through(month_end)
+            past.balances[pk] = _restore(past.pools[pk], json.loads(state))
+            past.pools[pk].set_standard(past.pools[pk].standard)
+        cost_changes.run_through(day)
+        books.run_through(day)
+        source: dict[int, Books | Snapshot] = {
+            pk: books if books.starts[pk] <= day else past for pk in item_ids
+        }
+        yield Snapshot(
+            {pk: each.pools[pk] for pk, each in source.items()},
+            {pk: each.balances[pk] for pk, each in source.items()},
+        )
+
+
 def stored_values(movements: Iterable[tuple[int, int, date]]) -> dict[int, int | None]:
     """For each id, item and day whose month has a checkpoint, the value that it holds."""
     by_month: dict[date, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -146,7 +195,8 @@ def _link_origins(entries: list[Entry], loaded: dict[int, Entry]) -> dict[int, E
     origins = {pk: loaded[pk] for pk in ids if pk in loaded}
     origins |= {entry.id: entry for entry in _read("id IN ({ids})", ids - origins.keys())}
     receipts = {pk: receipt for pk, each in origins.items() if (receipt := _receipt_of(each))}
-    reprices, returns = defaultdict(list), []
+    reprices: dict[int | None, list[Entry]] = defaultdict(list)
+    returns = []
     for entry in sorted(_read("origin_id IN ({ids})", set(receipts.values())), key=_ORDER):
         if entry.action == "reprice":
             reprices[entry.origin].append(entry)

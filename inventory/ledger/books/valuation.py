@@ -13,7 +13,13 @@ from inventory.access import Scope
 from inventory.chunks import chunks
 from inventory.costing import VALUE_PLACES, share, split
 from inventory.ledger.books.costs import cost_histories, cost_in
-from inventory.ledger.books.loading import Books, replayed_values, stored_values
+from inventory.ledger.books.loading import (
+    Books,
+    Snapshot,
+    replayed_values,
+    snapshots,
+    stored_values,
+)
 from inventory.ledger.storage import periods
 from inventory.models import Action, Balance, Item, Location, Movement, below
 from inventory.models.quantity import PLACES, from_scaled
@@ -81,7 +87,7 @@ class Selection:
             books.run_through(start)
             yield books
 
-    def by_location(self, books: Books, item_id: int) -> Iterator[tuple[int, int, int]]:
+    def by_location(self, books: Books | Snapshot, item_id: int) -> Iterator[tuple[int, int, int]]:
         """Each location with its quantity, and its share of the item's value by that quantity."""
         held: dict[int, int] = defaultdict(int)
         for (location, _lot), quantity in sorted(books.balances[item_id].items()):
@@ -91,7 +97,7 @@ class Selection:
             if self.covers(location):
                 yield location, quantity, value
 
-    def held(self, books: Books, item_id: int) -> tuple[int, int]:
+    def held(self, books: Books | Snapshot, item_id: int) -> tuple[int, int]:
         """An item's quantity and value in these locations."""
         if self._places is None:
             return books.pools[item_id].quantity, books.pools[item_id].value
@@ -135,13 +141,12 @@ def value_by_month(months: int = 12, *, scope: Scope | None = None) -> list[tupl
     selection, days = Selection(None, scope, None), [periods.today()]
     while len(days) < months:
         days.append(periods.end_of_month_before(days[-1]))
-
-    def total(day: date) -> Decimal:
-        parts = selection.books(day, day)
-        value = sum(selection.held(books, pk)[1] for books in parts for pk in books.items)
-        return from_scaled(value, VALUE_PLACES)
-
-    return [(day.replace(day=1), total(day)) for day in reversed(days)]
+    days.reverse()
+    totals = dict.fromkeys(days, 0)
+    for ids in chunks(sorted(selection.items)):
+        for day, stock in zip(days, snapshots(ids, days), strict=True):
+            totals[day] += sum(selection.held(stock, pk)[1] for pk in ids)
+    return [(day.replace(day=1), as_money(total)) for day, total in totals.items()]
 
 
 def set_values(movements: Iterable[Movement]) -> None:

@@ -10,11 +10,13 @@ import pytest
 from django.db import transaction
 
 from inventory import ledger
+from inventory.access import Scope
+from inventory.costing import Replay
 from inventory.ledger import Line, books
 from inventory.ledger.books import checkpoints
 from inventory.models import Change, Checkpoint, Item, Location, Movement
 from tests.inventory.books.days import DECEMBER, NOVEMBER, dec, nov, set_cost
-from tests.inventory.stockroom import SYSTEM
+from tests.inventory.stockroom import SYSTEM, limit_to
 
 OCTOBER = date(2025, 10, 1), date(2025, 10, 31)
 QUARTER = OCTOBER[0], dec(31)
@@ -137,6 +139,41 @@ def test_the_books_add_up_whatever_is_done(chance, clock):
     assert set(Checkpoint.objects.values_list("item", "day")) == due
     Checkpoint.objects.all().delete()
     assert everything(*periods) == with_checkpoints
+
+
+def test_the_value_by_month_is_that_of_the_stock_at_each_months_end(chance, clock, clerk):
+    def check():
+        for scope in (Scope(), Scope(clerk)):
+            for months in (3, 8):
+                for month, value in books.value_by_month(months, scope=scope):
+                    stock = books.stock_on(books.month_end(month), scope=scope)
+                    assert value == sum(each.value or 0 for each in stock), month
+                assert value > 0
+
+    limit_to(clerk, "SHOP")
+    opening = [Line("receive", sku, 60, place) for sku in SKUS for place in PLACES]
+    ledger.apply(opening, SYSTEM, occurred_on=DAYS[0])
+    live(chance, 15, DAYS[:60:9])
+    ledger.close_month(nov(1))
+    set_cost(120)
+    set_cost(3, "BOX")
+    clock.shift(timedelta(60))
+    live(chance, 8, [date(2026, 1, 10), date(2026, 2, 10)])
+    clock.shift(timedelta(30))
+    check()
+    checkpoints.catch_up()
+    check()
+    Checkpoint.objects.all().delete()
+    check()
+
+
+def test_a_month_that_has_its_checkpoints_is_not_replayed_for_its_value(shop, monkeypatch):
+    ledger.apply([Line("receive", "TEA", 10)], SYSTEM, occurred_on=DAYS[0])
+    ledger.apply([Line("issue", "TEA", 4)], SYSTEM, occurred_on=nov(1))
+    checkpoints.catch_up()
+    with monkeypatch.context() as patch:
+        patch.delattr(Replay, "_run_day")
+        assert [value for _month, value in books.value_by_month(4)] == [0, 1000, 600, 600]
 
 
 def test_the_order_of_booking_does_not_matter(chance, method):
