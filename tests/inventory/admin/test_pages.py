@@ -241,7 +241,7 @@ def test_a_nul_or_a_huge_number_in_an_address_is_never_a_server_error(manager):
     pages += [url(name) for name in ("count", "find", "pick_reserved", "pick_location")]
 
     for page, name, value in product(pages, names, ["a\0b", "9" * 30]):
-        assert client.get(page, {name: value}).status_code in (200, 302, 400), (page, name)
+        assert client.get(page, {name: value}).status_code < 500, (page, name)
 
 
 def test_a_box_for_a_supplier_offers_those_in_use(manager):
