@@ -30,7 +30,7 @@ REST_RATE_LIMIT = read("REST_RATE_LIMIT", "off", _rate, _RATE_EXAMPLE)
 MCP_ENDPOINT: dict[str, Any] = {
     "NAME": "inventory",
     "TITLE": "Inventory",
-    "VERSION": "0.1.0",
+    "VERSION": "0.2.0",
     "PUBLIC_URL": PUBLIC_URL,
     "ALLOWED_ORIGINS": read(
         "MCP_ALLOWED_ORIGINS", "", _origins, "like https://app.example.com,http://localhost:6274"

@@ -203,4 +203,4 @@ def test_what_the_stock_is_worth_now_and_was_last_month(host):
     now = host.call("stock_report", kind="valuation").data
     then = host.call("stock_report", kind="valuation", as_of=str(day(-31))).data
     assert columns([now["totals"], then["totals"]], "quantity", "value") == [(60, 150), (100, 250)]
-    assert "current unit cost" in then["note"]
+    assert "unit cost on that day" in then["note"]
