@@ -1,6 +1,8 @@
+from datetime import date
 from typing import Any
 
 import django_filters as filters
+from django.db.models import Min, Q
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
@@ -19,9 +21,11 @@ from inventory.api.common.filters import (
 )
 from inventory.api.common.views import StockViewSet
 from inventory.ledger import books
-from inventory.models import Action, Movement, Via, of_reference
+from inventory.models import Action, Change, Movement, Via, of_reference
+from inventory.reports.selection import end_of, start_of
 
 _RELATED = ("item", "location", "user", "hold", "change__undone_by")
+_UNDOS = Change.log.filter(undoes__gt=0)
 
 
 class MovementSerializer(SparseSerializer):
@@ -78,16 +82,33 @@ class MovementFilters(filters.FilterSet):
     party = KeyFilter("party_key", help_text="Customer or supplier.")
     user = UserFilter(help_text="Username.")
     change_id = IdFilter()
-    since = DayFilter("occurred_on", "gte")
-    until = DayFilter("occurred_on", "lte")
+    # An undo takes its original's day, but is listed under the day of its booking. Otherwise a
+    # program that asks for each day's movements would never see it.
+    since = DayFilter(method="from_day")
+    until = DayFilter(method="up_to_day")
 
     class Meta:
         form = PeriodForm
 
+    def from_day(self, movements: Any, name: str, day: date) -> Any:
+        undos = _UNDOS.filter(at__gte=start_of(day), occurred_on__lt=day)
+        earliest = undos.aggregate(day=Min("occurred_on"))["day"]
+        # The outer bound keeps the query on the index of days.
+        movements = movements.filter(occurred_on__gte=earliest or day)
+        wanted = Q(occurred_on__gte=day) | Q(change__in=undos)
+        return movements.filter(wanted) if earliest else movements
+
+    def up_to_day(self, movements: Any, name: str, day: date) -> Any:
+        undos = _UNDOS.filter(at__gte=end_of(day), occurred_on__lte=day)
+        return movements.filter(occurred_on__lte=day).exclude(change__in=undos)
+
 
 @extend_schema_view(list=extend_schema(responses=MovementSerializer))
 class MovementViewSet(ListModelMixin, StockViewSet):
-    """Every rise and fall of a balance, newest first. `since` and `until` go by `occurred_on`."""
+    """Every rise and fall of a balance, newest first.
+
+    `since` and `until` go by `occurred_on`, and for an undo by the day of its booking.
+    """
 
     queryset = Movement.objects.select_related(*_RELATED).order_by("-at", "-id")
     serializer_class = MovementSerializer

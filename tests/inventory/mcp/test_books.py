@@ -128,6 +128,17 @@ def test_an_undo_keeps_issues_and_stock_in_step(host, november, closed, in_novem
     assert report(host, "flow", **NOVEMBER).get("closed", False) == closed
 
 
+def test_an_undo_is_listed_under_the_day_of_its_booking(host, november):
+    undo = applied(host, "undo_change", change_id=november[2])["change_id"]
+
+    def listed(**period):
+        return [row["change_id"] for row in host.call("list_movements", **period).data["results"]]
+
+    assert listed(since="2026-12-15") == listed(since="2026-12-15", until="2026-12-15") == [undo]
+    assert listed(**NOVEMBER) == november[::-1]
+    assert listed(since="2026-12-01", until="2026-12-14") == listed(since="2026-12-16") == []
+
+
 def test_reports_and_movements_go_by_the_day_it_happened(host, november):
     book(host, "2026-11-01", "receive", 1, lot="L")
     rows = host.call("list_movements", since="2026-11-01", until="2026-11-03").data["results"]
