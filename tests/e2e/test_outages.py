@@ -3,6 +3,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import httpx2
 import pytest
@@ -152,6 +153,14 @@ def test_the_first_call_after_a_restart_of_postgresql_is_answered(warehouse, pos
 @pytest.mark.parametrize(("fault", "number"), [("stopped", 3), ("frozen", 4)])
 def test_stock_works_without_redis_and_the_rest_recovers(warehouse, redis, fault, number):
     sku, caller = fault.upper(), warehouse.caller()
+
+    def search():
+        """Calls are counted in advance, so only some of them go to Redis."""
+        return caller.tool("search_inventory", query=sku).kind == "ok"
+
+    def has_warned(server):
+        return search() and "rate counter is out of reach" in server.log
+
     with getattr(redis, fault)():
         warehouse.stock(10, sku)
         for via in ("mcp", "rest"):
@@ -161,14 +170,14 @@ def test_stock_works_without_redis_and_the_rest_recovers(warehouse, redis, fault
         assert "queue cannot be reached" in post(caller, number).text
         for server in warehouse.servers:
             assert (server.health()["status"], server.health()["cache"]) == ("degraded", "down")
-            assert "rate counter is out of reach" in server.log
+            wait_for(partial(has_warned, server), "the warning")
 
     with redis.client() as client:
         client.flushall()
         for server in warehouse.servers:
             server.wait_until_healthy()
         assert f"Post {number}" in insist(post, caller, number).text
-        assert client.keys("*mcp-rate:*")
+        wait_for(lambda: search() and client.keys("*mcp-rate:*"), "a count in Redis")
 
 
 def test_a_fetch_whose_worker_is_killed_is_done_again(warehouse, cluster, esa):
