@@ -16,6 +16,8 @@ logger = logging.getLogger("config.requests")
 
 #: A token's requests inside Django. Usually there is room for all that may wait for slow jobs.
 MOST_INSIDE, MOST_INSIDE_IN_A_FLOOD = 96, 16
+# An older request is past the cap, and mostly waits for a job. It must not keep other calls out.
+_SETTLED_SECONDS = 1.5
 # A flood is over when nothing of it has been refused for this long.
 _CALM_SECONDS = 1
 # A client that retries at once would use up the CPU if it were also refused at once.
@@ -27,21 +29,26 @@ class _Sender:
     """It takes no lock, which would be one more to queue for. The counts need not be exact."""
 
     def __init__(self) -> None:
-        self.inside: set[int] = set()
+        #: When each request came in.
+        self.inside: dict[int, float] = {}
         self.flooding_until = 0.0
 
     def enter(self, request: object) -> bool:
         is_flooding = time.monotonic() < self.flooding_until
-        if len(self.inside) >= (MOST_INSIDE_IN_A_FLOOD if is_flooding else MOST_INSIDE):
+        if len(self.inside) >= MOST_INSIDE or (is_flooding and self._is_crowding()):
             self._note_flood()
             return False
-        self.inside.add(id(request))
+        self.inside[id(request)] = time.monotonic()
         return True
 
     def leave(self, request: object, status: int | None) -> None:
-        self.inside.discard(id(request))
-        if status == 503 and len(self.inside) >= MOST_INSIDE_IN_A_FLOOD:
+        self.inside.pop(id(request), None)
+        if status == 503 and self._is_crowding():
             self._note_flood()
+
+    def _is_crowding(self) -> bool:
+        recently = time.monotonic() - _SETTLED_SECONDS
+        return sum(at > recently for at in list(self.inside.values())) >= MOST_INSIDE_IN_A_FLOOD
 
     def _note_flood(self) -> None:
         now = time.monotonic()

@@ -69,6 +69,7 @@ class Site:
 def site(request, monkeypatch):
     monkeypatch.setattr(floods, "_PAUSE_SECONDS", 0)
     monkeypatch.setattr(floods, "_CALM_SECONDS", 60)
+    monkeypatch.setattr(floods, "_SETTLED_SECONDS", 60)
     monkeypatch.setattr(floods, "MOST_INSIDE", 4)
     monkeypatch.setattr(floods, "MOST_INSIDE_IN_A_FLOOD", 2)
     return Site(request.param)
@@ -84,6 +85,14 @@ def test_a_burst_is_let_in_until_the_cap_refuses_part_of_it(site, caplog):
     assert json.loads(mcp)["error"]["message"] == json.loads(rest)["detail"]
     assert caplog.text.count("flooding") == 1
     assert site.get("/mcp", "flood") == (200, b"inside")
+
+
+def test_calls_that_wait_for_a_job_do_not_keep_a_flood_going(site, monkeypatch):
+    with site.holding(3):
+        site.get("/api/busy", "flood")
+        assert site.get("/mcp", "flood")[0] == 503
+        monkeypatch.setattr(floods, "_SETTLED_SECONDS", 0)
+        assert site.get("/mcp", "flood") == (200, b"inside")
 
 
 def test_no_token_ever_has_more_than_the_most_inside(site):
