@@ -60,6 +60,8 @@ class Phone:
         page = self.page
         if (preview := page.locator("[name=_preview]")).count():
             preview.tap()
+            # An earlier preview may be in view, and a busy form ignores its buttons.
+            expect(page.locator("form[aria-busy=true]")).to_have_count(0)
             expect(page.locator("#preview")).to_be_visible()
         assert in_view(page, "#write :is(td, input, button)")
         with page.expect_navigation():
