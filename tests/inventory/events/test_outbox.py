@@ -109,7 +109,8 @@ def test_a_large_import_makes_a_few_events(news, monkeypatch):
         *[("item.changed", 200), ("item.changed", 100)],
         *[("stock.changed", 200), ("stock.changed", 100)],
     ]
-    assert events[-1]["data"]["items"][-1] == {"sku": "W299", "on_hand": 1.25, "available": 1.25}
+    told = {item.pop("sku"): item for event in events[2:] for item in event["data"]["items"]}
+    assert told == {f"W{n}": {"on_hand": 1.25, "available": 1.25} for n in range(300)}
 
 
 def test_blocking_a_lot(news):
