@@ -14,7 +14,7 @@ def state():
     rice = Item.objects.values("name", "unit_cost", "packs", "on_hand", "blocked").get(sku="RICE")
     return (
         rice,
-        list(Item.objects.filter(active=True).values_list("sku")),
+        list(Item.objects.filter(active=True).order_by("sku").values_list("sku")),
         list(Location.objects.order_by("code").values_list("code", "sellable")),
         Hold.objects.filter(status=Hold.Status.OPEN).count(),
     )
