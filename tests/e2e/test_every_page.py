@@ -68,6 +68,8 @@ def distinct_pages():
 
 
 class QuietFiles(SimpleHTTPRequestHandler):
+    extensions_map = {".html": "text/html; charset=utf-8"}
+
     def end_headers(self):
         self.send_header("Cache-Control", "max-age=600")
         super().end_headers()
