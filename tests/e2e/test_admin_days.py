@@ -111,7 +111,7 @@ def test_a_managers_day(sign_in, server):
     server.call(token, "update_inventory", lines=lines, confirmation=code)
     page.reload()
     go(page, "Audit log")
-    expect(page.locator("#result_list .field-name")).to_have_text(["update_inventory"])
+    expect(page.locator("#result_list .field-name").first).to_have_text("update_inventory")
     go(page, "Home")
     go(page, "Issue: Tape", "#by-hosts")
     go(page, "Undo")

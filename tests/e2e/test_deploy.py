@@ -31,13 +31,12 @@ SHOP = """
     )
 """
 EVERY_ROW = """
+    from pprint import pformat
     from django.apps import apps
     for model in apps.get_models(include_auto_created=True):
         for row in model._base_manager.order_by("pk").values():
-            print(model._meta.label, {
-                name: sorted(value.items()) if isinstance(value, dict) else value
-                for name, value in row.items()
-            })
+            # It sorts the keys of JSON, whose order PostgreSQL does not keep.
+            print(model._meta.label, pformat(row, width=10**9))
 """
 
 
