@@ -135,7 +135,7 @@ def test_a_managers_day(sign_in, server):
     assert totals(page, "TAPE") == [8, 8, 0, 30]
 
     # It arrives.
-    page.locator("#holds tbody a").click()
+    page.locator("#holds tbody a").first.click()
     go(page, "Receive this")
     press(page, "Receive")
     assert totals(page, "TAPE") == [38, 38, 0, 0]
