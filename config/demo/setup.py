@@ -1,6 +1,5 @@
 import json
 import secrets
-from datetime import timedelta
 from pathlib import Path
 
 from django.contrib.auth.models import Group, User
@@ -12,6 +11,7 @@ from config.demo.catalog import create_catalog
 from config.demo.history import History
 from config.demo.warehouse import Warehouse
 from inventory import ledger
+from inventory.ledger.storage.periods import end_of_month_before
 from inventory.models import Location
 
 _WITHOUT_COSTS = "Clerk without costs"
@@ -47,8 +47,8 @@ def open_shop(folder: Path) -> dict[str, str]:
 
 def _close_the_month_before_last(manager: User) -> None:
     """Last month is left for a visitor to close."""
-    last_month = timezone.localdate().replace(day=1) - timedelta(1)
-    ledger.close_month(last_month.replace(day=1) - timedelta(1), ledger.Actor(manager))
+    last_month = end_of_month_before(timezone.localdate())
+    ledger.close_month(end_of_month_before(last_month), ledger.Actor(manager))
 
 
 def _create_group_without_costs() -> None:
