@@ -7,13 +7,14 @@ from config.celery import app
 from config.tasks import heartbeat
 
 
-def test_every_scheduled_task_exists():
+# Loading the tasks runs Django's checks, which from 6.1 ask the database what it supports.
+def test_every_scheduled_task_exists(db):
     app.loader.import_default_modules()
     scheduled = {entry["task"] for entry in app.conf.beat_schedule.values()}
     assert scheduled - set(app.tasks) == set()
 
 
-def test_tasks_that_wait_on_esa_have_a_queue_to_themselves():
+def test_tasks_that_wait_on_esa_have_a_queue_to_themselves(db):
     app.loader.import_default_modules()
     queues = {name: app.amqp.router.route({}, name)["queue"].name for name in app.tasks}
     assert {queue for name, queue in queues.items() if ".esa." in name} == {"outside"}
