@@ -17,9 +17,18 @@ def django_db_setup(django_test_environment, django_db_modify_db_settings, djang
         test["TEMPLATE"] = migrated.postgresql_template()
     with django_db_blocker.unblock():
         databases = setup_databases(0, False, keepdb=is_sqlite, serialized_aliases=())
+        if not is_sqlite:
+            _stop_autovacuum()
     yield
     with django_db_blocker.unblock():
         teardown_databases(databases, 0)
+
+
+def _stop_autovacuum():
+    """It cannot see a test's uncommitted rows, and would report at random that tables are empty."""
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names(cursor):
+            cursor.execute(f'ALTER TABLE "{table}" SET (autovacuum_enabled = false)')
 
 
 @pytest.fixture(autouse=True)

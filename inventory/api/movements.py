@@ -110,7 +110,8 @@ class MovementViewSet(ListModelMixin, StockViewSet):
     `since` and `until` go by `occurred_on`, and for an undo by the day of its booking.
     """
 
-    queryset = Movement.objects.select_related(*_RELATED).order_by("-at", "-id")
+    # No joins: with statistics that are out of date, a database may start from the wrong table.
+    queryset = Movement.objects.prefetch_related(*_RELATED).order_by("-at", "-id")
     serializer_class = MovementSerializer
     filterset_class = MovementFilters
     required_permission = "view_movement"
@@ -118,8 +119,6 @@ class MovementViewSet(ListModelMixin, StockViewSet):
     def get_queryset(self) -> Any:
         movements = self.scope.movements(super().get_queryset())
         if any(self.request.query_params.get(name) for name in ("since", "until")):
-            # Given the joins, SQLite may start from the items and sort the whole period.
-            movements = movements.select_related(None).prefetch_related(*_RELATED)
             return movements.order_by("-occurred_on", "-at", "-id")
         return movements
 
