@@ -26,16 +26,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def _configure_connection(self, connection: Any) -> bool:
-        """Set the time limit, unless a pooler is in between. Returns whether to commit.
+        """Set the session's options, unless a pooler is in between. Returns whether to commit.
 
-        PgBouncer refuses the limit as a start-up option, and would pass a `SET` on to its other
+        PgBouncer refuses them as start-up options, and would pass a `SET` on to its other
         clients. It gives itself away by announcing a process id that is not the session's.
         """
-        changed = super()._configure_connection(connection)  # type: ignore[misc]
-        if not (seconds := self.settings_dict.get("STATEMENT_TIMEOUT")):
-            return changed
-        connection.execute(
-            "SELECT set_config('statement_timeout', %s, false) WHERE pg_backend_pid() = %s",
-            [f"{seconds}s", connection.info.backend_pid],
-        )
+        super()._configure_connection(connection)  # type: ignore[misc]
+        # Compiling a report with many subqueries takes seconds, far longer than running it.
+        options = {"jit": "off"}
+        if seconds := self.settings_dict.get("STATEMENT_TIMEOUT"):
+            options["statement_timeout"] = f"{seconds}s"
+        for name, value in options.items():
+            connection.execute(
+                "SELECT set_config(%s, %s, false) WHERE pg_backend_pid() = %s",
+                [name, value, connection.info.backend_pid],
+            )
         return True
