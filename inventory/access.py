@@ -31,7 +31,7 @@ from inventory.models import (
     QuantityField,
     for_sale,
 )
-from inventory.models.locations import inside
+from inventory.models.locations import inside, is_inside
 
 # The second half finds rows only after the clock or the time zone was set back.
 _OUTDATED = """
@@ -91,6 +91,10 @@ class Scope:
         """The rows whose `field` is a location in scope."""
         return Q((f"{field}__in", inside(self.sites).values("pk"))) if self.limited else Q()
 
+    def where_joined(self) -> Q:
+        """`where()` for a subquery on each item's rows, where SQLite would try every bin."""
+        return is_inside(self.sites, "location__") if self.limited else Q()
+
     def locations(self, rows: QuerySet[Any] | None = None) -> QuerySet[Any]:
         return _all(Location, rows).filter(self.where("pk"))
 
@@ -110,7 +114,8 @@ class Scope:
         )
         if self.limited:
             # A block names no location, but a lot that was never here is another site's affair.
-            was_here = Exists(self.balances().filter(item=OuterRef("item"), lot=OuterRef("lot")))
+            of_lot = Balance.objects.filter(item=OuterRef("item"), lot=OuterRef("lot"))
+            was_here = Exists(of_lot.filter(self.where_joined()))
             rows = rows.filter(~Q(subject=Edit.Subject.LOT) | was_here | Q(change__user=self.user))
         return rows if self.sees_cost else rows.exclude(field="unit_cost")
 
@@ -153,6 +158,11 @@ class Scope:
         sql = f"SELECT id FROM inventory_item WHERE needs_reorder UNION ALL {_OUTDATED}"
         return items.filter(pk__in=RawSQL(sql, _today_twice()), seen_needs_reorder=True)
 
+    def present(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """The items that ever had stock in scope, or have an open hold. Others' totals are 0."""
+        held = Hold.objects.filter(status=Hold.Status.OPEN).order_by().values("item")
+        return rows.filter(pk__in=self.balances().values("item").union(held, all=True))
+
     def refresh(self, item: Item) -> Item:
         """Give an item that was loaded some other way the totals of this scope."""
         self.refresh_all([item])
@@ -181,7 +191,8 @@ class Scope:
         totals: dict[str, Any] = {name: F(name) for name in Item.TOTALS}
         if self.uses_stored_totals:
             return totals
-        stock, today = self.balances().filter(quantity__gt=0), timezone.localdate()
+        stock = Balance.objects.filter(self.where_joined(), quantity__gt=0)
+        today = timezone.localdate()
         usable = for_sale("location__") & Q(blocked=False) & ~Q(expires_on__lt=today)
         parts = {
             "on_hand": _sum(stock),
@@ -196,15 +207,18 @@ class Scope:
             return totals
         holds = Hold.objects.filter(status=Hold.Status.OPEN)
         reservations = holds.filter(kind=Hold.Kind.RESERVED)
-        here = _sum(reservations.filter(self.where()))
+        here = _sum(reservations.filter(self.where_joined()))
         # A reservation that names no location counts here as far as other sites cannot cover it.
-        elsewhere = Balance.objects.exclude(self.where()).filter(usable)
-        placed_elsewhere = reservations.exclude(self._where_or_nowhere("location"))
+        elsewhere = Balance.objects.exclude(self.where_joined()).filter(usable)
+        here_or_nowhere = self.where_joined() | Q(location=None)
+        placed_elsewhere = reservations.exclude(here_or_nowhere)
         spare = Greatest(_sum(elsewhere) - _sum(placed_elsewhere), _ZERO)
         unplaced = _sum(reservations.filter(location=None))
         return parts | {
-            "reserved": here + Greatest(unplaced - spare, _ZERO),
-            "on_order": _sum(self.holds(holds).filter(kind=Hold.Kind.EXPECTED)),
+            "reserved": _if_any("reserved", here + Greatest(unplaced - spare, _ZERO)),
+            "on_order": _if_any(
+                "on_order", _sum(holds.filter(here_or_nowhere, kind=Hold.Kind.EXPECTED))
+            ),
         }
 
     def _where_or_nowhere(self, field: str) -> Q:
@@ -240,6 +254,11 @@ def outdated_items() -> RawSQL:
 def _sum(rows: QuerySet[Any]) -> Any:
     of_item = rows.filter(item=OuterRef("pk")).values("item").annotate(total=Sum("quantity"))
     return Coalesce(Subquery(of_item.values("total")), _ZERO)
+
+
+def _if_any(stored: str, total: Any) -> Case:
+    """Spares the subqueries for the many items that have none of it at any site."""
+    return Case(When(Q((stored, 0)), then=_ZERO), default=total)
 
 
 def _all(model: Any, rows: QuerySet[Any] | None) -> QuerySet[Any]:

@@ -139,15 +139,20 @@ def below(location: Location, field: str = "location") -> Q:
 
 def inside(locations: list[Location]) -> models.QuerySet[Location]:
     """These locations, and all below them."""
-    condition = Q(pk__in=[location.pk for location in locations])
+    return Location.objects.filter(is_inside(locations))
+
+
+def is_inside(locations: list[Location], prefix: str = "") -> Q:
+    """`inside` as a condition. On balances, the prefix is "location__"."""
+    condition = Q((f"{prefix}pk__in", [location.pk for location in locations]))
     for location in locations:
         start = location.child_path
         if connection.vendor == "sqlite":
             # SQLite's LIKE reads no index, so this asks for the range: "0" comes right after "/".
-            condition |= Q(path__gte=start, path__lt=f"{start[:-1]}0")
+            condition |= Q((f"{prefix}path__gte", start), (f"{prefix}path__lt", f"{start[:-1]}0"))
         else:
-            condition |= Q(path__startswith=start)
-    return Location.objects.filter(condition)
+            condition |= Q((f"{prefix}path__startswith", start))
+    return condition
 
 
 def for_sale(prefix: str = "") -> Q:

@@ -1,7 +1,6 @@
 """Reports for a buyer: what to order, a supplier's range, and how long stock will last."""
 
 from datetime import timedelta
-from decimal import localcontext
 from typing import Any
 
 from django.db.models import Count, ExpressionWrapper, F, Q, QuerySet
@@ -22,7 +21,7 @@ from inventory.reports.selection import (
     not_undone,
     sum_for_item,
 )
-from inventory.summary.measures import suggested_quantity
+from inventory.summary.measures import as_if_none_held, corrected, suggested_quantity
 
 # The rate of use is the average of this many days, today included.
 USAGE_DAYS = 30
@@ -39,9 +38,7 @@ _REORDER_COLUMNS = (
 def reorder(filters: Filters) -> Selection:
     scope, chosen = filters.scope, filters.chosen_items()
     if scope.limited:
-        records = _running_out(scope, chosen.filter(Q(reorder_point__gte=0) | Q(lead_days__gt=0)))
-        totals = _reorder_totals(records)
-        records = records.values(*_REORDER_COLUMNS)
+        records, totals = _reorder_in_sites(scope, chosen)
     else:
         records, totals = _reorder_everywhere(filters, chosen)
 
@@ -96,6 +93,18 @@ def items(filters: Filters) -> Selection:
     return Selection(records, row, {"count": count}, note)
 
 
+def _reorder_in_sites(scope: Scope, chosen: QuerySet[Item]) -> tuple[Any, dict[str, Any]]:
+    """For the totals, only the items that are present in the scope are worked out one by one."""
+    candidates = chosen.filter(Q(reorder_point__gte=0) | Q(lead_days__gt=0))
+    present = scope.present(candidates)
+    totals = corrected(
+        _reorder_totals(as_if_none_held(chosen)),
+        old=_reorder_totals(as_if_none_held(present)),
+        new=_reorder_totals(_running_out(scope, present)),
+    )
+    return _running_out(scope, candidates).values(*_REORDER_COLUMNS), totals
+
+
 def _reorder_everywhere(filters: Filters, chosen: QuerySet[Item]) -> tuple[Any, dict[str, Any]]:
     """The records and totals for all sites.
 
@@ -124,10 +133,8 @@ def _reorder_everywhere(filters: Filters, chosen: QuerySet[Item]) -> tuple[Any, 
     counted = scope.items(chosen.filter(special)).filter(seen_needs_reorder=True)
     old = _reorder_totals(counted.annotate(suggested=suggested_quantity()))
     new = _reorder_totals(listed)
-    with localcontext(prec=60):
-        totals = {name: totals[name] - old[name] + new[name] for name in totals}
     parts = [rows.values(*_REORDER_COLUMNS) for rows in (flagged.exclude(special), listed)]
-    return _FilterableUnion.of(*parts), totals
+    return _FilterableUnion.of(*parts), corrected(totals, old, new)
 
 
 def _special_items(scope: Scope) -> Q:

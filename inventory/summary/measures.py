@@ -1,8 +1,9 @@
 """What is totalled, as SQL over one row that both databases understand. `@` stands for the row."""
 
+from decimal import localcontext
 from typing import Any, NamedTuple
 
-from django.db.models import F, Func
+from django.db.models import F, Func, QuerySet
 
 from inventory.models import QuantityField
 
@@ -44,6 +45,18 @@ def suggested_quantity(shortfall: Any = None) -> Func:
     if shortfall is None:
         shortfall = F("reorder_point") - F("seen_available") - F("seen_on_order")
     return _Suggested(shortfall, F("pk"), output_field=QuantityField())
+
+
+def as_if_none_held(items: QuerySet[Any]) -> QuerySet[Any]:
+    """The items to reorder, with `suggested`, if there were no stock and no holds."""
+    to_reorder = items.filter(active=True, reorder_point__isnull=False)
+    return to_reorder.annotate(suggested=suggested_quantity(F("reorder_point")))
+
+
+def corrected(totals: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """The `totals`, with what some items added to them (`old`) replaced by `new`."""
+    with localcontext(prec=60):
+        return totals | {name: totals[name] - old[name] + new[name] for name in new}
 
 
 class Term(NamedTuple):

@@ -16,7 +16,7 @@ from django.utils import timezone
 from inventory.access import Scope, outdated_items
 from inventory.models import ExactSum, Item
 from inventory.models.quantity import from_scaled
-from inventory.summary.measures import PLACES, suggested_quantity
+from inventory.summary.measures import PLACES, as_if_none_held, corrected, suggested_quantity
 from inventory.summary.triggers import LARGEST_LOCATIONS
 
 
@@ -51,7 +51,7 @@ def totals(scope: Scope | None = None) -> Totals:
     """Exact, as of the last committed write and today's date."""
     scope = scope or Scope()
     if scope.limited:
-        figures = _running_totals() | _stock_in(scope) | _reorder_totals(scope.to_reorder())
+        figures = _running_totals() | _stock_in(scope) | _reorder_in(scope)
     elif scope.uses_stored_totals:
         figures = _running_totals()
     else:
@@ -103,8 +103,8 @@ def _totals_with_newly_expired(scope: Scope) -> dict[str, Any]:
     )
     while True:
         figures = _running_totals()
-        old = _reorder_totals(as_stored.filter(needs_reorder=True))
-        new = _reorder_totals(scope.items(outdated).filter(seen_needs_reorder=True))
+        old = _reorder_totals(_suggesting(as_stored.filter(needs_reorder=True)))
+        new = _reorder_totals(_suggesting(scope.items(outdated).filter(seen_needs_reorder=True)))
         newly_expired = ExactSum(F("seen_expired") - F("expired"))
         expired = scope.items(outdated).aggregate(units=newly_expired)["units"]
         # A write between these queries may have brought some of the items up to date.
@@ -112,11 +112,26 @@ def _totals_with_newly_expired(scope: Scope) -> dict[str, Any]:
             break
     with localcontext(prec=60):
         figures["expired_units"] += expired
-        return figures | {name: figures[name] - old[name] + new[name] for name in new}
+    return corrected(figures, old, new)
+
+
+def _reorder_in(scope: Scope) -> dict[str, Any]:
+    """Only the items that are present in the scope are worked out one by one."""
+    everything = Item.objects.all()
+    present = scope.present(everything)
+    return corrected(
+        _reorder_totals(as_if_none_held(everything)),
+        old=_reorder_totals(as_if_none_held(present)),
+        new=_reorder_totals(_suggesting(scope.to_reorder(present))),
+    )
+
+
+def _suggesting(items: QuerySet[Any]) -> QuerySet[Any]:
+    return items.annotate(suggested=suggested_quantity())
 
 
 def _reorder_totals(items: QuerySet[Any]) -> dict[str, Any]:
-    return items.annotate(suggested=suggested_quantity()).aggregate(
+    return items.aggregate(
         reorder_items=Count("*"),
         reorder_uncosted_items=Count("pk", filter=Q(unit_cost=None)),
         reorder_units=ExactSum("suggested"),

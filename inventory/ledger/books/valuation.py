@@ -22,6 +22,7 @@ from inventory.ledger.books.loading import (
 )
 from inventory.ledger.storage import periods
 from inventory.models import Action, Balance, Item, Location, Movement, below
+from inventory.models.locations import is_inside
 from inventory.models.quantity import PLACES, from_scaled
 
 EXACT = Context(prec=60)
@@ -67,10 +68,10 @@ class Selection:
         periods.check_method()
         scope = scope or Scope()
         places = scope.locations()
-        balances = Balance.objects.filter(scope.where(), item=OuterRef("pk"))
+        balances = Balance.objects.filter(scope.where_joined(), item=OuterRef("pk"))
         if location:
             places = places.filter(below(location, "pk"))
-            balances = balances.filter(below(location))
+            balances = balances.filter(is_inside([location], "location__"))
         everywhere = not location and not scope.limited
         self._places = None if everywhere else set(places.values_list("pk", flat=True))
         # A balance stays when it reaches zero, so these are the items that ever moved there.

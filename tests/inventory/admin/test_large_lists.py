@@ -6,6 +6,7 @@ from django.db import connection
 from inventory import ledger
 from inventory.models import Change, Item, Location, Movement
 from tests.inventory.admin.pages import listed, signed_in, url
+from tests.inventory.effort import postgresql_rows, sqlite_steps
 from tests.inventory.stockroom import add_sites, move
 
 ITEMS, MOVEMENTS = url("item_changelist"), url("movement_changelist")
@@ -17,30 +18,6 @@ def add_items(numbers):
 
 def skus(client, **query):
     return [item.sku for item in listed(client.get(ITEMS, query))]
-
-
-def sqlite_steps(open_page):
-    steps = []
-    connection.connection.set_progress_handler(lambda: steps.append(1), 100)
-    try:
-        open_page()
-    finally:
-        connection.connection.set_progress_handler(None, 0)
-    return len(steps)
-
-
-def postgresql_rows(open_page):
-    def read_so_far():
-        cursor.execute(
-            "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
-            " WHERE relname IN ('inventory_item', 'inventory_movement')"
-        )
-        return int(cursor.fetchone()[0])
-
-    with connection.cursor() as cursor:
-        before = read_so_far()
-        open_page()
-        return read_so_far() - before
 
 
 def pages_that_grow(client, page, queries, grow):
