@@ -18,6 +18,7 @@ from inventory.summary import summary
 from tests.inventory.stockroom import (
     SYSTEM,
     add_sites,
+    day,
     hold,
     limit_to,
     move,
@@ -130,8 +131,57 @@ def test_a_block_reaches_every_site_and_shows_only_ones_own(osaka):
     move("receive", 5, "T-1", lot="L1")
     blocked = ledger.apply([Line("block", "BOLT", lot="L1")], osaka)
     assert ([m.location.code for m in blocked.movements], seen("blocked")) == (["O-1"], (15,))
-    ledger.undo(blocked.change.pk, osaka)
+
+
+@pytest.mark.parametrize("place", ["O-1", "T-1"], ids=["at both sites", "only at the other"])
+def test_a_lot_with_stock_at_another_site_cannot_be_unblocked(osaka, place):
+    move("receive", 5, place, lot="L2")
+    move("receive", 777, "T-1", lot="L2")
+    blocked = move("block", None, lot="L2", actor=osaka).change
+    unblock = [Line("unblock", "BOLT", lot="l2")]
+    for field, attempt in [
+        ("lot", lambda: ledger.apply(unblock, osaka)),
+        # Yesterday, the other site had none of it yet.
+        ("lot", lambda: ledger.apply(unblock, osaka, occurred_on=day(-1))),
+        ("change_id", lambda: ledger.undo(blocked.pk, osaka)),
+    ]:
+        with pytest.raises(LedgerError) as refused:
+            attempt()
+        [problem] = refused.value.problems
+        assert problem.field == field
+        assert problem.message == (
+            "Lot L2 of BOLT has stock outside your sites. Ask a manager of all sites to unblock it."
+        )
+    assert seen("blocked") == (782,)
+
+
+def test_a_lot_can_be_unblocked_once_no_other_site_has_any(osaka):
+    move("receive", 5, "T-1", lot="L1")
+    blocked = move("block", None, lot="L1", actor=osaka).change
+    move("discard", 5, "T-1", lot="L1")
+    ledger.undo(blocked.pk, osaka)
+    move("block", None, lot="L1")
+    move("unblock", None, lot="L1", actor=osaka)
     assert seen("blocked") == (0,)
+
+
+def test_an_unblock_that_frees_nothing_only_warns_and_any_unblock_can_be_undone(osaka):
+    move("receive", 5, "T-1", lot="L1")
+    assert move("unblock", None, lot="L1", actor=osaka).warnings == [
+        "Lot L1 of BOLT is not blocked."
+    ]
+    move("block", None, lot="L1")
+    ledger.undo(move("unblock", None, lot="L1").change.pk, osaka)
+    assert seen("blocked") == (15,)
+
+
+def test_any_site_can_shrink_fulfil_or_release_a_hold_that_names_no_location(osaka):
+    shared = hold("reserve", 9, reference="SO-1")
+    ledger.hold("update", [HoldLine(quantity=6, hold_id=shared.pk)], osaka)
+    move("issue", 2, "O-1", hold_id=shared.pk, actor=osaka)
+    released = ledger.hold("release", [], osaka, reference="SO-1")
+    assert (released.change.user, released.holds[0].fulfilled) == (osaka.user, 2)
+    assert seen("reserved") == (700,)
 
 
 def test_history_hides_the_other_site_that_a_hold_came_from(osaka):

@@ -99,7 +99,7 @@ def transfer(work: StockUnitOfWork, step: Step) -> None:
 
 
 def block(work: StockUnitOfWork, step: Step) -> None:
-    """Block or unblock a lot at every site, whatever the user's own sites are."""
+    """Block or unblock a lot at every site, not only the user's own."""
     item, blocking = step.item, step.action == Action.BLOCK
     stock = work.stock[item.pk]
     if step.lot is None:

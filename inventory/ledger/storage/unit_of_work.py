@@ -158,15 +158,27 @@ class StockUnitOfWork:
             stock.update(balance, expires_on=expires_on)
             self._moved[id(balance)] = balance
 
-    def set_blocked(self, item: Item, lot: str, blocked: bool) -> None:
+    def set_blocked(self, item: Item, lot: str, blocked: bool, field: str = "lot") -> None:
+        """Any site may stop a lot everywhere, but none may put another's stock back on sale."""
         stock = self.stock[item.pk]
         balances = stock.of_lot(lot)
+        if balances[0].blocked and not blocked and self._has_stock_elsewhere(balances):
+            message = _(
+                "Lot %(lot)s of %(sku)s has stock outside your sites."
+                " Ask a manager of all sites to unblock it."
+            )
+            raise refusal(field, message, lot=balances[0].lot or "-", sku=item.sku)
         if balances[0].blocked != blocked:
             about = {"subject": Edit.Subject.LOT, "item": item, "label": item.sku}
             edit = Edit(**about, lot=balances[0].lot, field="blocked", old=not blocked, new=blocked)
             self.edits.append(edit)
         for balance in balances:
             stock.update(balance, blocked=blocked)
+
+    def _has_stock_elsewhere(self, balances: list[Balance]) -> bool:
+        # With what is hidden, since an unblock that is dated back frees today's stock too.
+        stocked = (row for row in balances if row.quantity + self.hidden.get(place_of(row), 0))
+        return not all(self.scope.covers(row.location) for row in stocked)
 
     def move(self, action: str, balance: Balance, quantity: Decimal) -> Movement:
         item = balance.item

@@ -93,7 +93,7 @@ def _check_may_undo(change: Change, edits: list[Edit], scope: Scope) -> None:
         undo_edits.check_permissions(edits, scope.user)
     if not scope.limited:
         return
-    # Anyone may block a lot at every site, and so may undo that too.
+    # A block's movements are at every site, whoever made it. `set_blocked` says who may lift it.
     moved_elsewhere = change.movements.exclude(action__in=BLOCKING).exclude(scope.where())
     if moved_elsewhere.exists() or change.edits.exclude(pk__in=scope.edits()).exists():
         message = _("Change %(id)s reaches beyond your sites. Ask a manager to undo it.")

@@ -146,7 +146,7 @@ def restore_holds(work: StockUnitOfWork, edits: list[Edit]) -> None:
 def restore_blocks(work: StockUnitOfWork, edits: list[Edit]) -> None:
     for edit in reversed(edits):
         if edit.subject == Edit.Subject.LOT:
-            work.set_blocked(work.items[edit.item_id or 0], edit.lot, edit.old)
+            work.set_blocked(work.items[edit.item_id or 0], edit.lot, edit.old, "change_id")
 
 
 def _grouped(edits: list[Edit], subject: str, column: str) -> dict[int, list[Edit]]:

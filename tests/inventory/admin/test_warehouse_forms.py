@@ -6,7 +6,7 @@ from django.contrib.auth.models import Permission
 from inventory import ledger
 from inventory.models import Change, Hold, Item, Location, Movement, Pack, UserSite
 from tests.inventory.admin.pages import fields_of, item_page, messages_of, send, signed_in, url
-from tests.inventory.stockroom import SYSTEM, day, hold, move, stock, totals
+from tests.inventory.stockroom import SYSTEM, day, hold, limit_to, move, stock, totals
 
 pytestmark = pytest.mark.usefixtures("stockroom")
 CASE = {"name": "case", "size": 12, "barcode": "14901234567891"}
@@ -46,6 +46,18 @@ def test_a_lot_is_blocked_naming_the_orders_left_short_and_unblocked(client, osa
 
     send(client, url("unblock"), lot)
     assert totals("MILK") == (276, 176, 0)
+
+
+def test_a_lot_that_another_site_has_too_stays_blocked(client, manager, osaka):
+    move("receive", 4, "SHOP", sku="MILK", lot="L90")
+    blocked = move("block", None, sku="MILK", lot="L90", actor=limit_to(manager, "OSAKA")).change
+
+    unblocked = send(client, url("unblock"), {"sku": "MILK", "lot": "L90"})
+    undone = send(client, url("undo", blocked.pk))
+
+    assert "has stock outside your sites" in unblocked.text
+    assert "has stock outside your sites" in undone.text
+    assert Item.objects.get(sku="MILK").blocked == 220
 
 
 def test_an_issue_from_a_site_spans_its_bins_and_can_ask_for_shelf_life(client, osaka):

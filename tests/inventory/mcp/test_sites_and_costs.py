@@ -209,6 +209,22 @@ def test_nothing_can_be_changed_in_another_site(osaka):
         assert host.call(tool, **arguments).is_error, (tool, arguments)
 
 
+def test_a_recall_can_be_started_but_not_ended_for_another_site(osaka):
+    host, api = MCPClient(osaka), rest_client(osaka)
+    block, unblock = ({"action": each, "sku": "TEA", "lot": "T1"} for each in ("block", "unblock"))
+    move("receive", 3, "TK-1", sku="TEA", lot="T1")
+    assert api.post("/api/v1/changes/", {"lines": [block]}).status_code == 201
+    change_id = Change.objects.latest("id").pk
+    for text in [
+        host.call("update_inventory", lines=[unblock]).text,
+        host.call("undo_change", change_id=change_id).text,
+        api.post("/api/v1/changes/", {"lines": [unblock]}).text,
+        api.post(f"/api/v1/changes/{change_id}/undo/", {}).text,
+    ]:
+        assert "has stock outside your sites" in text
+        assert not re.search(TOKYO, text)
+
+
 def test_the_order_of_a_valuation_does_not_reveal_costs(costless):
     move("receive", 700, "O-1", sku="GIFT")
     rows = MCPClient(costless).call("stock_report", kind="valuation").data["results"]
