@@ -210,6 +210,24 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="item",
+            name="has_stock",
+            field=models.GeneratedField(
+                db_persist=True,
+                expression=models.Q(("on_hand__gt", 0)),
+                output_field=models.BooleanField(),
+            ),
+        ),
+        migrations.AddField(
+            model_name="item",
+            name="none_available",
+            field=models.GeneratedField(
+                db_persist=True,
+                expression=models.Q(("sellable__lte", models.F("reserved"))),
+                output_field=models.BooleanField(),
+            ),
+        ),
+        migrations.AddField(
+            model_name="item",
             name="lead_days",
             field=models.PositiveSmallIntegerField(
                 blank=True,
@@ -340,6 +358,15 @@ class Migration(migrations.Migration):
                 fields=["lead_days"],
                 name="item_lead_days",
             ),
+        ),
+        *(
+            migrations.AddIndex(
+                model_name="item",
+                index=models.Index(
+                    condition=models.Q((flag, True)), fields=["sku_key"], name=f"item_{flag}"
+                ),
+            )
+            for flag in ("has_stock", "none_available")
         ),
         migrations.AddIndex(
             model_name="movement",

@@ -77,7 +77,15 @@ class Item(models.Model):
     # A lot that is both expired and blocked counts as blocked only.
     expired = QuantityField(_("expired"), default=Decimal(0), db_default=0, editable=False)
     blocked = QuantityField(_("blocked"), default=Decimal(0), db_default=0, editable=False)
-    # A stored column, so that PostgreSQL updates its index only when the answer changes.
+    # Stored columns, so that PostgreSQL updates their indexes only when the answer changes.
+    has_stock = models.GeneratedField(
+        expression=Q(on_hand__gt=0), output_field=models.BooleanField(), db_persist=True
+    )
+    none_available = models.GeneratedField(
+        expression=Q(sellable__lte=F("reserved")),
+        output_field=models.BooleanField(),
+        db_persist=True,
+    )
     needs_reorder = models.GeneratedField(
         verbose_name=_("needs reordering"),
         expression=Case(
@@ -129,6 +137,10 @@ class Item(models.Model):
             models.Index(fields=["category", "sku_key"], name="item_category"),
             models.Index(fields=["supplier", "sku_key"], name="item_supplier"),
             models.Index(fields=["sku_key"], condition=Q(active=False), name="item_inactive"),
+            models.Index(fields=["sku_key"], condition=Q(has_stock=True), name="item_has_stock"),
+            models.Index(
+                fields=["sku_key"], condition=Q(none_available=True), name="item_none_available"
+            ),
             models.Index(
                 fields=["supplier", "sku_key"], condition=Q(needs_reorder=True), name="item_reorder"
             ),

@@ -180,11 +180,12 @@ class StockLevelFilter(ConditionFilter):
             return Q(pk__in=rows.filter(*conditions, **lookups).values("item"))
 
         stock, holds = self.scope.balances(), self.scope.holds().filter(status=Hold.Status.OPEN)
-        in_stock = items_of(stock, quantity__gt=0) if self.scope.limited else Q(on_hand__gt=0)
+        in_stock = items_of(stock, quantity__gt=0) if self.scope.limited else Q(has_stock=True)
+        out = Q(none_available=True) if self.scope.uses_stored_totals else Q(seen_available__lte=0)
         return {
             "reorder": (_("To reorder"), Q(pk__in=self.scope.to_reorder().values("pk"))),
             "in": (_("In stock"), in_stock),
-            "out": (_("None available"), Q(seen_available__lte=0)),
+            "out": (_("None available"), out),
             "reserved": (
                 _("Reserved"),
                 items_of(holds, kind=Hold.Kind.RESERVED) & Q(seen_reserved__gt=0),

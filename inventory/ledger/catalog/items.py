@@ -209,7 +209,7 @@ class _Draft:
     def _check_fields(self, values: Mapping[str, Any], problems: Problems) -> None:
         item = self.item
         try:
-            item.clean_fields(exclude=[*Item.DERIVED, *Item.TOTALS, "needs_reorder"])
+            item.clean_fields(exclude=[*Item.DERIVED, *Item.TOTALS])
         except ValidationError as error:
             problems += [
                 Problem(m, f) for f, messages in error.message_dict.items() for m in messages

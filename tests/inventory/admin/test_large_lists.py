@@ -12,8 +12,9 @@ from tests.inventory.stockroom import add_sites, move
 ITEMS, MOVEMENTS = url("item_changelist"), url("movement_changelist")
 
 
-def add_items(numbers):
-    Item.objects.bulk_create(Item(sku=f"N{n:05}", name=f"Washer {n}").derive() for n in numbers)
+def add_items(numbers, **fields):
+    items = (Item(sku=f"N{n:05}", name=f"Washer {n}", **fields).derive() for n in numbers)
+    Item.objects.bulk_create(items)
 
 
 def skus(client, **query):
@@ -43,6 +44,20 @@ def test_the_first_page_of_items_reads_no_more_of_a_larger_table(stockroom, view
     ]
 
     assert pages_that_grow(signed_in(viewer), ITEMS, queries, add_items) == []
+
+
+@pytest.mark.parametrize(("level", "others_have"), [("in", 0), ("out", 1)])
+def test_a_stock_level_that_few_items_have_is_found_in_an_index(
+    stockroom, viewer, level, others_have
+):
+    move("receive", 5, "A-3")
+    client = signed_in(viewer)
+
+    def grow(numbers):
+        add_items(numbers, on_hand=others_have, sellable=others_have)
+
+    assert pages_that_grow(client, ITEMS, [{"stock": level}], grow) == []
+    assert skus(client, stock=level) == [{"in": "BOLT", "out": "MILK"}[level]]
 
 
 @pytest.mark.skipif(
