@@ -10,6 +10,7 @@ from django.db.transaction import TransactionManagementError
 
 from mcp_endpoint.core.errors import CallError, busy_reason, logger
 from mcp_endpoint.core.settings import options
+from mcp_endpoint.dispatch import commits
 from mcp_endpoint.models import Outcome
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ def _transaction(keep_writes: bool, sqlite_mode: str) -> Iterator[None]:
     def check_query(execute: Callable[..., Any], sql: Any, *rest: Any) -> Any:
         start = str(sql).lstrip()[:8].upper()
         if start.startswith(("COMMIT", "END")):
-            raise TransactionManagementError("A view cannot commit in the middle of an MCP call.")
+            raise TransactionManagementError(commits.NO_COMMIT)
         if time.monotonic() > deadline and not start.startswith(("ROLLBACK", "RELEASE")):
             raise _timed_out(writes)
         return execute(sql, *rest)
@@ -113,7 +114,7 @@ def _transaction(keep_writes: bool, sqlite_mode: str) -> Iterator[None]:
             # As in Django's TestCase, `atomic(durable=True)` is allowed directly inside this block.
             block._from_testcase = True
             stack.enter_context(block)
-            _limit_query_time(stack, connection, deadline)
+            _guard(stack, connection, deadline, keep_writes)
             with connection.execute_wrapper(check_query):
                 yield
             if not keep_writes:
@@ -124,20 +125,25 @@ def _transaction(keep_writes: bool, sqlite_mode: str) -> Iterator[None]:
         raise
 
 
-def _limit_query_time(stack: ExitStack, connection: Any, deadline: float) -> None:
+def _guard(stack: ExitStack, connection: Any, deadline: float, keep_writes: bool) -> None:
+    """Have the database itself enforce the time limit, and refuse a read's commit."""
     driver = connection.connection
     if connection.vendor == "sqlite":
         driver.set_progress_handler(
             lambda: time.monotonic() > deadline, _SQLITE_STEPS_BETWEEN_CHECKS
         )
         stack.callback(driver.set_progress_handler, None, 0)
+        if not keep_writes:
+            commits.guard_sqlite(stack, connection)
     elif connection.vendor == "postgresql":
         milliseconds = int((deadline - time.monotonic()) * 1000) + 1
-        limit = f"SET LOCAL statement_timeout = {max(milliseconds, 1)}"
+        sql = f"SET LOCAL statement_timeout = {max(milliseconds, 1)}"
+        if not keep_writes:
+            sql += f"; {commits.postgresql_statement()}"
         with connection.wrap_database_errors:
-            if not _begin_with(driver, limit):
+            if not _begin_with(driver, sql):
                 with driver.cursor() as cursor:
-                    cursor.execute(limit)
+                    cursor.execute(sql)
 
 
 def _begin_with(driver: Any, statement: str) -> bool:

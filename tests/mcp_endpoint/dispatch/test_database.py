@@ -7,16 +7,41 @@ from tests.mcp_endpoint.conftest import READ
 from tests.mcp_endpoint.notes import Note, write_note
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_read_cannot_keep_its_writes_by_committing(endpoint, owner, host):
-    def commit():
-        write_note(owner, "Kept?")
-        with connection.cursor() as cursor:
-            cursor.execute(" commit")
+def run(sql):
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
 
-    endpoint.tool("commit", commit, scope=READ)
-    assert host.call("commit").is_error
+
+def run_script():
+    with connection.cursor() as cursor:
+        getattr(cursor, "executescript", cursor.execute)("SELECT 1; COMMIT;")
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    "commit",
+    [
+        lambda: run(" commit"),
+        lambda: run("/* app */ COMMIT"),
+        run_script,
+        lambda: connection.connection.commit(),
+    ],
+    ids=["plain", "after a comment", "in a script", "through the driver"],
+)
+@pytest.mark.parametrize("commits_first", [False, True])
+def test_a_read_cannot_keep_its_writes_by_committing(endpoint, owner, host, commit, commits_first):
+    def read():
+        if commits_first:
+            commit()
+        write_note(owner, "Kept?")
+        commit()
+
+    endpoint.tool("read", read, scope=READ)
+    result = host.call("read")
+    assert result.is_error and "busy" not in result.text
     assert not Note.objects.exists()
+    write_note(owner, "The connection still works")
+    assert Note.objects.count() == 1
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL")
