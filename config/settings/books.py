@@ -12,7 +12,10 @@ def _currency(value: str) -> str:
 
 
 COSTING = read("COSTING", "standard", one_of(*METHODS), f"one of {', '.join(METHODS)}")
-CURRENCY = read("CURRENCY", "JPY" if DEMO else "", _currency, "an ISO 4217 code like JPY or USD")
+_stated = read("CURRENCY", "", _currency, "an ISO 4217 code like JPY or USD")
+# The demo's shop is in yen, but people try their own files in it, which must not be refused.
+CURRENCY_IS_ASSUMED = DEMO and not _stated
+CURRENCY = "JPY" if CURRENCY_IS_ASSUMED else _stated
 
 CELERY_BEAT_SCHEDULE["keep-up-with-history"] = {
     "task": "inventory.tasks.keep_up_with_history",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -69,7 +69,13 @@ def redis_url(value: str) -> str:
     if value and (url.scheme not in ("redis", "rediss") or not url.hostname or url.port == 0):
         raise ValueError(value)
     whole_number(url.path.strip("/") or "0")
-    return value
+    if url.scheme != "rediss":
+        return value
+    # Kombu's default accepts any certificate, and it drops Celery's `broker_use_ssl` if the URL
+    # has any TLS option. In the URL, the checks reach the broker, the cache and the counters.
+    checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    missing = {name: checks[name] for name in checks if name not in parse_qs(url.query)}
+    return url._replace(query="&".join(filter(None, (url.query, urlencode(missing))))).geturl()
 
 
 def data_root() -> Path:

@@ -1,4 +1,3 @@
-import ssl
 from typing import Any
 
 from config.settings.base import CELERY_BEAT_SCHEDULE, DATA_DIR, REDIS_PREFIX, REDIS_URL, TIME_ZONE
@@ -13,9 +12,6 @@ if REDIS_URL:
         # For publishing. Workers reconnect by the CELERY_BROKER_CONNECTION_* settings.
         "max_retries": 0,
     }
-    if REDIS_URL.lower().startswith("rediss:"):
-        # Kombu's default accepts any certificate. Options in the URL, such as `ssl_ca_certs`, win.
-        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     CELERY_BROKER_URL = "filesystem://localhost//"
     CELERY_BROKER_TRANSPORT = "config.broker:Transport"

@@ -1,11 +1,16 @@
 import json
 import re
+import ssl
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db.utils import ConnectionHandler
+from kombu import Connection
+from redis import ConnectionPool
 
 from config.settings.database import database
 from config.settings.environment import origin, stored_secret
@@ -158,3 +163,35 @@ def test_mail_is_set_by_one_url(settings_for):
     found = settings_for(EMAIL_URL="smtp+tls://a%40b:p%2Fw@127.0.0.1")
     names = ("HOST", "PORT", "HOST_USER", "HOST_PASSWORD", "USE_TLS")
     assert [found[f"EMAIL_{name}"] for name in names] == ["127.0.0.1", 587, "a@b", "p/w", True]
+
+
+def test_sqlite_flushes_the_drives_cache_on_macos(tmp_path, django_db_blocker):
+    databases = {"default": database(tmp_path, embedded=True, for_command=False)}
+    connection = ConnectionHandler(databases)["default"]
+
+    with django_db_blocker.unblock(), closing(connection), connection.cursor() as cursor:
+        assert cursor.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    ("query", "own"),
+    [
+        ("", {}),
+        ("?ssl_ca_certs=/ca.pem", {"ssl_ca_certs": "/ca.pem"}),
+        ("?ssl_check_hostname=false", {"ssl_check_hostname": False}),
+    ],
+)
+def test_redis_over_tls_is_verified_unless_the_url_says_otherwise(settings_for, query, own):
+    found = settings_for(REDIS_URL=f"rediss://127.0.0.1:1/0{query}")
+    expected = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True} | own
+
+    assert Connection(found["CELERY_BROKER_URL"]).ssl == expected
+    for url in (found["CACHES"]["default"]["LOCATION"], found["MCP_ENDPOINT"]["RATE_LIMIT_STORE"]):
+        options = ConnectionPool.from_url(url).connection_kwargs
+        assert options.items() >= (expected | {"ssl_cert_reqs": "required"}).items()
+
+
+@pytest.mark.parametrize(("stated", "meant"), [("", ("JPY", True)), ("usd", ("USD", False))])
+def test_the_demo_assumes_yen(settings_for, stated, meant):
+    found = settings_for(INVENTORY_DEMO="1", CURRENCY=stated)
+    assert (found["CURRENCY"], found["CURRENCY_IS_ASSUMED"]) == meant
