@@ -9,14 +9,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from inventory.models import MAX_QUANTITY, format_quantity
+from inventory.spreadsheets.cells.currencies import CURRENCY_MARK, currency_in_cost, may_be_same
 from inventory.spreadsheets.cells.text import read_text, to_half_width
 from inventory.spreadsheets.problems import CellError, printable
 
 _STEP = Decimal("0.0001")
 _FLOAT_NOISE = Decimal("1e-9")
-# A backslash is the yen sign in cp932.
-_CURRENCY = re.compile(r"^([$€£¥\\]|USD|EUR|GBP|JPY) ?| ?([$€£円]|USD|EUR|GBP|JPY)$")
-_SAME_CURRENCY = {"\\": "¥", "円": "¥", "JPY": "¥", "USD": "$", "EUR": "€", "GBP": "£"}
 _WITH_UNIT = re.compile(r"([\d., ']{0,30}\d) ?([^\d.,]+)")
 AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -44,7 +42,7 @@ def _readings(text: str) -> dict[str, Decimal]:
 
 
 def _bare(cell: str) -> str:
-    text = _CURRENCY.sub("", to_half_width(read_text(cell)))
+    text = CURRENCY_MARK.sub("", to_half_width(read_text(cell)))
     return found[1] if (found := _WITH_UNIT.fullmatch(text)) else text
 
 
@@ -56,21 +54,9 @@ def decimal_marks_in(cells: Iterable[Any]) -> set[str]:
             with suppress(CellError):
                 if len(readings := _readings(_bare(cell))) == 1:
                     marks.update(readings)
-                elif currency(cell) in ("¥", "£"):
+                elif any(may_be_same(currency_in_cost(cell), code) for code in ("JPY", "GBP")):
                     marks.add("point")
     return marks
-
-
-def currency(cell: Any) -> str:
-    found = _CURRENCY.search(to_half_width(cell.strip())) if isinstance(cell, str) else None
-    sign = (found[1] or found[2]) if found else ""
-    return _SAME_CURRENCY.get(sign, sign)
-
-
-def read_currency(cell: Any) -> str:
-    """A currency column's code or sign, spelled as `currency` spells it."""
-    code = to_half_width(read_text(cell)).upper()
-    return _SAME_CURRENCY.get(code, code)
 
 
 def read_days(cell: Any) -> int | None:
@@ -123,7 +109,7 @@ class NumberReader:
         elif isinstance(cell, str) and cell.isascii() and cell.isdigit():
             value = Decimal(cell)
         elif text := to_half_width(read_text(cell)):
-            value = self._choose(_CURRENCY.sub("", text) if money else text, printable(cell))
+            value = self._choose(CURRENCY_MARK.sub("", text) if money else text, printable(cell))
         else:
             return None
         if not value.is_finite() or value > MAX_QUANTITY:

@@ -74,6 +74,8 @@ class ItemPlanner:
         barcodes: dict[str, str],
         aliases: dict[str, str],
     ) -> ItemEdit | None:
+        if sheet_item.has_fallback_sku and not same(sheet_item.values.get("name"), item.name):
+            self._sheet.refuse_fallback(sheet_item.row, sheet_item.sku)
         values = self._values(sheet_item, item)
         added_barcodes = self._added(sheet_item, item, "barcodes", barcodes)
         added_aliases = self._added(sheet_item, item, "aliases", aliases)

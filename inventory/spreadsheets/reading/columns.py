@@ -16,7 +16,7 @@ from inventory.spreadsheets.headers import (
 )
 from inventory.spreadsheets.options import HEADER_WITHIN_ROWS
 from inventory.spreadsheets.problems import Problem, Refused, printable
-from inventory.spreadsheets.reading.products import meanings_in
+from inventory.spreadsheets.reading.products import meanings_in, sku_fallback_in
 
 Row = Sequence[Any]
 _NOT_JOINABLE = (
@@ -116,6 +116,14 @@ class ColumnMap:
             message = _("No column is the SKU. The headers are: %s. Say which one it is.")
             wrong.append(message % listing)
         return sources, wrong
+
+    def sku_fallback(self, headers: Sequence[str], sources: dict[str, list[int]]) -> int | None:
+        """The column that fills blank SKUs, unless a rule says what it or the SKU's column is."""
+        keys = [header_key(header) for header in headers]
+        fallback, skus = sku_fallback_in(keys), sources.get("sku", [])
+        mapped = {index for source, _field in self.rules for index in _find(source, headers, keys)}
+        is_free = skus and fallback not in skus and mapped.isdisjoint([fallback, *skus])
+        return fallback if is_free else None
 
 
 def source_of(index: int, headers: Sequence[str]) -> str:

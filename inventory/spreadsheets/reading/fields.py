@@ -10,12 +10,11 @@ from django.utils.translation import gettext as _
 
 from inventory import ledger
 from inventory.models import Alias, Balance, Barcode, Item, Location
+from inventory.spreadsheets.cells.currencies import read_currency
 from inventory.spreadsheets.cells.dates import DateReader, read_moment
 from inventory.spreadsheets.cells.numbers import (
     NumberReader,
-    currency,
     decimal_marks_in,
-    read_currency,
     read_days,
     without_unit,
 )
@@ -33,6 +32,7 @@ from inventory.spreadsheets.cells.text import (
 from inventory.spreadsheets.headers import LIST_FIELDS, NUMBER_FIELDS
 from inventory.spreadsheets.options import Options
 from inventory.spreadsheets.problems import CellError, Problems, printable
+from inventory.spreadsheets.reading.currencies import check_currencies
 from inventory.spreadsheets.reading.table import Table
 
 # A file finds an item by its SKU, so it cannot edit that.
@@ -93,7 +93,7 @@ def read_fields(table: Table, options: Options, problems: Problems) -> dict[str,
             values = _read_cells(values, _validator(name), table, table.header(name), problems)
         columns[name] = values
     _check_merged_quantities(table, problems)
-    _check_currencies(table, columns, problems)
+    check_currencies(table, columns, problems)
     if "discontinued" in columns:
         columns["active"] = _active(columns.pop("discontinued"), columns.get("active"))
 
@@ -190,23 +190,3 @@ def _check_merged_quantities(table: Table, problems: Problems) -> None:
             if cell != "" and (row, index) in table.grid.merged:
                 message = _("This cell is merged with the one above. Give each row its quantity.")
                 problems.add(row, table.header("quantity"), message)
-
-
-def _check_currencies(table: Table, columns: dict[str, list[Any]], problems: Problems) -> None:
-    """Costs have one currency, whether their cells show it or a column of its own does."""
-    for index in table.sources.get("unit_cost", ()):
-        cells = table.cells(index)
-        signs = {cell: currency(cell) for cell in set(cells)}
-        codes = columns.get("currency") or repeat(None)
-        # Kept apart, since $ in a cell and CAD in the column may be one currency.
-        firsts: dict[str, str] = {}
-        for row, cell, code in zip(table.numbers, cells, codes, strict=False):
-            for name, this in (("unit_cost", signs[cell]), ("currency", code)):
-                if cell == "" or not this or this is INVALID:
-                    continue
-                if this != (first := firsts.setdefault(name, this)):
-                    message = _(
-                        "This cost is in %(this)s, but others are in %(first)s. Use one currency."
-                    )
-                    values = {"this": printable(this), "first": printable(first)}
-                    problems.add(row, table.header(name), message % values)

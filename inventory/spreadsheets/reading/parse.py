@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from inventory.models import lookup_key
 from inventory.spreadsheets.options import Options, Progress
-from inventory.spreadsheets.problems import Column, Problems
+from inventory.spreadsheets.problems import Column, Problems, printable
 from inventory.spreadsheets.reading.fields import INVALID, ITEM_FIELDS, read_fields
 from inventory.spreadsheets.reading.table import read_table
 
@@ -39,6 +39,8 @@ class SheetItem:
     disputed: dict[str, list[Cell]] | None = None
     # When its rows were exported, oldest first. Rows from two exports can be in one file.
     exported_at: tuple[datetime, ...] = ()
+    # Its SKU was blank and came from another column, so it may match another item's by chance.
+    has_fallback_sku: bool = False
 
     def cells(self, name: str) -> list[Cell]:
         return (self.disputed or {}).get(name) or [Cell(self.row, self.values[name])]
@@ -79,19 +81,29 @@ class Sheet:
     def add_problem(self, row: int, name: str, message: str, option: str = "") -> None:
         self.problems.add(row, self.headers.get(name, name), message, option)
 
+    def refuse_fallback(self, row: int, sku: str) -> None:
+        message = _(
+            "The SKU is blank, and %s, which would stand in for it, also names another item."
+            " Enter this item's SKU."
+        )
+        self.add_problem(row, "sku", message % printable(sku))
+
 
 def read_sheet(data: bytes, options: Options, progress: Progress) -> Sheet:
     """Problems of single rows stay in `problems`, and are reported with those of planning."""
     problems = Problems()
     progress("reading", 0, 1)
     table = read_table(data, options, problems, progress)
+    table.fill_blank_skus()
     values = read_fields(table, options, problems)
     headers = {name: table.header(name) for name in table.sources}
     sheet = Sheet(len(table.rows), headers, table.columns(), table.ignored(), table.notes, problems)
-    numbers = table.numbers
+    numbers, fallback_rows = table.numbers, table.fallback_rows
     del table  # The raw cells are the larger part of the memory.
 
     keys = _gather_items(sheet, numbers, values)
+    if fallback_rows:
+        _check_fallbacks(sheet, numbers, keys, values, fallback_rows)
 
     def filled(name: str) -> Iterator[tuple[int, SheetItem, Any]]:
         for row, key, value in zip(numbers, keys, values.get(name, ()), strict=False):
@@ -125,6 +137,21 @@ def _gather_items(sheet: Sheet, numbers: list[int], values: dict[str, list[Any]]
         elif not key and sku is not INVALID and not _is_about_a_location(values, index):
             sheet.add_problem(row, "sku", message, option)
     return keys
+
+
+def _check_fallbacks(
+    sheet: Sheet, numbers: list[int], keys: list[str], values: dict[str, list[Any]], rows: set[int]
+) -> None:
+    """Rows share a fallback only if all of them fell back on it, and have the same name."""
+    own = {key for row, key in zip(numbers, keys, strict=True) if row not in rows}
+    names: dict[str, Any] = {}
+    for row, key, name in zip(numbers, keys, values.get("name") or repeat(None), strict=False):
+        if not key or row not in rows:
+            continue
+        if key in own or name != names.setdefault(key, name):
+            sheet.refuse_fallback(row, sheet.items[key].sku)
+        else:
+            sheet.items[key].has_fallback_sku = True
 
 
 def _is_about_a_location(values: dict[str, list[Any]], index: int) -> bool:

@@ -1,6 +1,6 @@
 """The exports of other inventory products, whose headers mean something only in those files."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from inventory.spreadsheets.headers import MEANINGS, header_key
@@ -47,6 +47,20 @@ INVENTREE = Product(
     },
 )
 ZAICO = Product(("在庫ID, 物品名",), {"sku": "在庫ID"})
+
+# Where a blank SKU is taken from. The first product that wrote the file decides, since
+# InvenTree's "ID" is the part's only in a list of parts.
+_SKU_FALLBACKS = (
+    (SNIPE_IT, "model no"),
+    (Product(("part ipn", "stock item id"), {}), "part id, part"),
+    (INVENTREE, "part id, id"),
+    (ZAICO, "在庫ID"),
+)
+
+
+def sku_fallback_in(keys: Sequence[str]) -> int | None:
+    headers = next((headers for product, headers in _SKU_FALLBACKS if product.wrote(keys)), "")
+    return next((keys.index(key) for key in _keys(headers) if key and key in keys), None)
 
 
 def meanings_in(keys: Collection[str]) -> dict[str, tuple[str, int]]:

@@ -41,6 +41,8 @@ class Table:
     numbers: list[int] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    sku_fallback: int | None = None
+    fallback_rows: set[int] = field(default_factory=set)
 
     def header(self, name: str) -> str:
         """What the file calls a field."""
@@ -58,15 +60,34 @@ class Table:
         if not _DITTO.isdisjoint(cells):
             cells = list(accumulate(cells, lambda above, cell: above if cell in _DITTO else cell))
         if index in (*self.sources.get("location", ()), *self.sources.get("lot", ())):
-            blank = {cell for cell in set(cells) if str(cell).strip().casefold() in BLANK_WORDS}
+            blank = {cell for cell in set(cells) if _is_blank_word(cell)}
             cells = ["" if cell in blank else cell for cell in cells]
         return cells
+
+    def fill_blank_skus(self) -> None:
+        if self.sku_fallback is None:
+            return
+        [sku] = self.sources["sku"]
+        pairs = zip(self.cells(sku), self.cells(self.sku_fallback), strict=True)
+        for i, (own, other) in enumerate(pairs):
+            # "N/A" is no code, and would make one item of all that have it.
+            if not _filled(own) and _filled(other) and not _is_blank_word(other):
+                row = [*self.rows[i], *[""] * (sku + 1 - len(self.rows[i]))]
+                row[sku] = other
+                self.rows[i] = row
+                self.fallback_rows.add(self.numbers[i])
+        if self.fallback_rows:
+            message = _("Rows with a blank SKU, which took it from “%(header)s”: %(rows)s.")
+            header, rows = self.headers[self.sku_fallback], ranges(self.fallback_rows)
+            self.notes.append(message % {"header": printable(header), "rows": printable(rows, 200)})
 
     def columns(self) -> list[Column]:
         return _columns(self.headers, self.rows, self.sources)
 
     def ignored(self) -> list[str]:
         used = {index for indexes in self.sources.values() for index in indexes}
+        if self.fallback_rows and self.sku_fallback is not None:
+            used.add(self.sku_fallback)
         return [
             printable(header) or _("%s (no header)") % get_column_letter(index + 1)
             for index, header in enumerate(self.headers)
@@ -108,6 +129,7 @@ def read_table(data: bytes, options: Options, problems: Problems, progress: Prog
         _refuse_joined_rows(table)
         _drop_shifted_rows(table, problems)
     table.headers += [""] * unnamed
+    table.sku_fallback = column_map.sku_fallback(table.headers, table.sources)
     return table
 
 
@@ -281,6 +303,10 @@ def _split_number(table: Table, row: Row) -> tuple[str, str] | None:
             )
             return printable(header), message % printable(text)
     return None
+
+
+def _is_blank_word(cell: object) -> bool:
+    return str(cell).strip().casefold() in BLANK_WORDS
 
 
 def _filled(cell: object) -> bool:

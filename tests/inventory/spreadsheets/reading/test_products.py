@@ -89,3 +89,112 @@ def test_a_currency_column_must_have_one_currency():
     found = problem("sku,name,cost,currency\nA,a,5,USD\nB,b,500,JPY")
     assert (found.rows, found.column) == ([3], "currency")
     load("sku,name,cost,currency\nA,a,5,jpy\nB,b,500,円\nC,c,,USD")
+
+
+@pytest.mark.parametrize(
+    ("site", "header", "cells", "column"),
+    [
+        ("JPY", "cost,currency", "5,USD", "currency"),
+        ("JPY", "cost,currency", "$5,JPY", "cost"),
+        ("JPY", "Cost (USD)", "5", "Cost (USD)"),
+        ("CAD", "cost", "5 USD", "cost"),
+        ("CNY", "cost", "5円", "cost"),
+    ],
+)
+@pytest.mark.parametrize("receive", [False, True])
+def test_a_cost_in_another_currency_than_the_sites_is_refused(
+    settings, site, header, cells, column, receive
+):
+    load("sku,name\nA,a")
+    settings.CURRENCY = site
+
+    found = problem(f"sku,quantity,{header}\nA,1,{cells}", receive=receive)
+
+    assert (found.rows, found.column) == ([2], column)
+    assert f"Convert it to {site}" in found.message
+
+
+@pytest.mark.parametrize(
+    ("site", "cells"),
+    [("CAD", "$5,cad"), ("CNY", "¥5,"), ("JPY", "\\5,日本円"), ("JPY", ",USD"), ("", "$5,CAD")],
+)
+def test_a_sign_stands_for_every_currency_that_uses_it(settings, site, cells):
+    settings.CURRENCY = site
+    assert load(f"sku,name,quantity,cost,currency\nA,a,1,{cells}").notes == []
+
+
+@pytest.mark.parametrize(("assumed", "cells"), [("", "$5,JPY"), ("JPY", "5,USD")])
+def test_a_site_that_set_no_currency_is_only_warned(settings, assumed, cells):
+    settings.CURRENCY, settings.CURRENCY_IS_ASSUMED = assumed, bool(assumed)
+
+    [note] = load(f"sku,name,quantity,cost,currency\nA,a,1,{cells}").notes
+
+    assert "JPY" in note
+    assert Item.objects.get().unit_cost == 5
+
+
+def test_a_shared_sign_does_not_hide_two_currencies():
+    assert problem("sku,name,cost,currency\nA,a,5,$\nB,b,5,USD\nC,c,5,CAD").rows == [4]
+
+
+SNIPE_IT = "Name,Item No.,Model No.,Remaining,Total,Location\n"
+INVENTREE = "Name,IPN,ID,In Stock\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Name,Item No.,Model No.,Remaining,Total",
+        "Name,IPN,ID,In Stock",
+        "Part Name,IPN,Part ID,In Stock",
+        "Part.Name,Part.IPN,Part,Quantity,ID",
+        "物品名,商品コード,在庫ID,数量",
+    ],
+)
+def test_a_blank_sku_falls_back_on_the_products_other_code(header):
+    content = f"{header}\nToner,T-2,7,3\nDrum,,8,4"
+    fallback = header.split(",")[2]
+
+    report = load(content)
+    load(content)
+
+    assert stock() == {("T-2", "MAIN"): 3, ("8", "MAIN"): 4}
+    assert report.notes == [f"Rows with a blank SKU, which took it from “{fallback}”: 3."]
+    assert fallback not in report.ignored
+
+
+def test_one_item_may_fall_back_on_several_rows():
+    load(SNIPE_IT + "Drum,,D-1,4,9,Shop\nDrum,,D-1,5,9,Shed")
+    assert stock() == {("D-1", "Shop"): 4, ("D-1", "Shed"): 5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        INVENTREE + "Resistor,8,7,3\nResistor,,8,4",
+        SNIPE_IT + "Toner,,X-1,3,9,Shop\nDrum,,x-1,4,9,Shed",
+    ],
+)
+def test_a_fallback_never_joins_two_items_of_a_file(content):
+    found = problem(content, sum_duplicates=True, on_conflict="first")
+    assert found.rows == [3]
+    assert "another item" in found.message
+
+
+def test_a_fallback_never_takes_over_a_stored_item():
+    load("sku,name,quantity\n8,Bolt,100")
+    assert "another item" in problem(INVENTREE + "Resistor,,8,4").message
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (INVENTREE + "Drum,,8,4", {"map": ["ID="]}),
+        (INVENTREE + "Drum,,8,4", {"receive": True}),
+        (SNIPE_IT + "Drum,,N/A,4,9,Shop", {}),
+        ("Name,SKU,ID,In Stock\nDrum,,8,4", {}),
+        ("Part.Name,Part.IPN,ID,Quantity\nDrum,,8,4", {}),  # This is the stock item's id.
+    ],
+)
+def test_where_there_is_no_fallback_a_blank_sku_is_refused(content, options):
+    assert problem(content, **options).rows == [2]
