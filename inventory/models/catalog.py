@@ -79,10 +79,12 @@ class Item(models.Model):
     blocked = QuantityField(_("blocked"), default=Decimal(0), db_default=0, editable=False)
     # Stored columns, so that PostgreSQL updates their indexes only when the answer changes.
     has_stock = models.GeneratedField(
-        expression=Q(on_hand__gt=0), output_field=models.BooleanField(), db_persist=True
+        expression=Q(on_hand__gt=0),  # type: ignore[arg-type]
+        output_field=models.BooleanField(),
+        db_persist=True,
     )
     none_available = models.GeneratedField(
-        expression=Q(sellable__lte=F("reserved")),
+        expression=Q(sellable__lte=F("reserved")),  # type: ignore[arg-type]
         output_field=models.BooleanField(),
         db_persist=True,
     )
