@@ -21,6 +21,7 @@ MEASURES = (
     "Movements, first page",
     "Reorder report, first page",
     "Admin item list, first page",
+    "Admin items with none available",
     "A receipt into a site and an issue from it",
     "A site's movements, first page",
     "One site's user: search",
@@ -30,6 +31,8 @@ MEASURES = (
 )
 SEARCHES_OF_EACH_KIND = 40
 CALLS = 20
+# These add up a site's stock, which takes seconds in the large catalogue. A round has one call.
+_NOT_FLAT = ("One site's user: summary", "One site's user: reorder report")
 
 _opened = SimpleNamespace()
 
@@ -69,7 +72,8 @@ def measure(name, seed):
     """One round of a measure: milliseconds by label."""
     rng = random.Random(seed)
     if name != SEARCH:
-        return {name: statistics.median(_call(name, rng) for _ in range(CALLS))}
+        calls = 1 if name in _NOT_FLAT else CALLS
+        return {name: statistics.median(_call(name, rng) for _ in range(calls))}
     times = defaultdict(list)
     for _ in range(SEARCHES_OF_EACH_KIND):
         for kind, query in _opened.catalogue.queries(_opened.size, rng).items():
@@ -98,6 +102,7 @@ def _call(name, rng):
         (api.get, "/api/v1/movements/"),
         (api.get, "/api/v1/reports/reorder/"),
         (_opened.browser.get, "/admin/inventory/item/"),
+        (_opened.browser.get, "/admin/inventory/item/", {"stock": "out"}),
         (api.post, "/api/v1/changes/", {"lines": in_and_out}, "application/json"),
         (api.get, "/api/v1/movements/", {"location": "SITE-1"}),
         (local.get, "/api/v1/search/", {"query": sku}),

@@ -87,6 +87,7 @@ def _open(environment):
 
     until = timezone.localdate().replace(day=1) - timedelta(1)
     month, middle = f"since={until.replace(day=1)}&until={until}", until.replace(day=15)
+    days = f"occurred_on__gte={until.replace(day=1)}&occurred_on__lt={until + timedelta(1)}"
     reports = {
         "flow, a month": f"flow/?{month}",
         "flow by party": f"flow/?{month}&group_by=party",
@@ -109,6 +110,13 @@ def _open(environment):
         "movements": "inventory/movement/",
         "movements, search for a SKU": "inventory/movement/?q=SKU-0007",
         "movements, search for a common word": "inventory/movement/?q=washer",
+        "movements, a month": f"inventory/movement/?{days}",
+        "movements of an action": "inventory/movement/?action__exact=issue",
+        "movements of a location": "inventory/movement/?location=A-1",
+        "movements of a party": "inventory/movement/?party=Customer+7",
+        "movements of a user, none": f"inventory/movement/?user={_kept.USER}",
+        "movements of a lot, none": "inventory/movement/?lot=L1",
+        "movements of a reference, none": "inventory/movement/?reference=SO-1",
         "changes": "inventory/change/",
     }
     _calls.update(

@@ -50,7 +50,7 @@ def main():
         through Django's whole stack with the token and permission checks and no network. They take
         turns; a figure is the median of {options.rounds} rounds after one to warm up. A round has
         {probe.SEARCHES_OF_EACH_KIND} searches of each kind, and the median of {probe.CALLS} of each
-        other call.
+        other call, but only one of a site user's summary and reorder report.
     """)
 
 
