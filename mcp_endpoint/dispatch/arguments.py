@@ -11,7 +11,7 @@ from mcp_endpoint.core.credentials import is_secret_name
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import REDACTED, to_json
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.schema.json_schema import is_file
+from mcp_endpoint.schema.json_schema import IN_QUERY, NOT_TEXT, TAKES_ONE, is_file
 
 _LARGEST_NUMBER = 1e38
 _MOST_PROBLEMS = 60
@@ -28,7 +28,7 @@ _EXPECTED = {
 
 
 def validate_arguments(arguments: Mapping[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    """Check names, types and sizes, and drop nulls that stand for no value."""
+    """Check names, types and sizes, and drop what stands for no value."""
     problems: list[str] = []
     result = _check(dict(arguments), schema, "", 1, problems)
     if problems:
@@ -45,6 +45,14 @@ def refuse_redacted(arguments: Mapping[str, Any]) -> None:
         )
 
 
+def is_placeholder(value: Any) -> bool:
+    """Whether a host may have sent this for an argument that the model did not use."""
+    if isinstance(value, str):
+        # "none" is missing, because it is a common choice and slug.
+        return value.strip().lower() in ("", "null") or value in ("None", "undefined")
+    return value == []
+
+
 def not_an_argument(name: str, known: Iterable[str]) -> str:
     return f"{name!r} is not an argument. The known ones are: {', '.join(known) or 'none'}."
 
@@ -57,18 +65,17 @@ def types_of(schema: Mapping[str, Any]) -> list[str]:
 
 
 def _check(value: Any, schema: dict[str, Any], path: str, depth: int, problems: list[str]) -> Any:
-    value = _decoded(value, schema)
+    if isinstance(value, str):
+        value = _decoded(value, schema)
+    if schema.get("type") in ("array", ["array", "null"]) and _is_list_of_one(value, schema):
+        value = [value]
     if problem := next(_problems(value, schema, depth), None):
         problems.append(f"{path or 'arguments'}: {problem}")
     elif isinstance(value, dict) and is_file(schema):
         if problem := _file_problem(value):
             problems.append(f"{path}: {problem}")
     elif isinstance(value, list):
-        items = schema.get("items", {})
-        return [
-            _check(each, items, f"{path}[{index}]", depth + 1, problems)
-            for index, each in enumerate(value)
-        ]
+        return _check_list(value, schema, path, depth, problems)
     elif isinstance(value, dict):
         return _check_object(value, schema, path, depth, problems)
     elif isinstance(value, float) and value.is_integer():
@@ -82,15 +89,29 @@ def _takes_only_json(schema: dict[str, Any]) -> bool:
     return "string" not in kinds and ("array" in kinds or "object" in kinds)
 
 
-def _takes_empty_text(schema: dict[str, Any]) -> bool:
-    kinds = types_of(schema) or ["string"]
-    is_text = "string" in kinds and schema.get("format") not in _NOT_TEXT_FORMATS
-    return is_text and "" in schema.get("enum", [""])
+def _is_unused(placeholder: Any, schema: dict[str, Any]) -> bool:
+    """DRF would read a placeholder as null or zero, and erase the value. Only text takes one."""
+    kinds = types_of(schema)
+    if placeholder == []:
+        return bool(kinds) and "array" not in kinds
+    if IN_QUERY in schema and placeholder.strip():
+        return False  # To many filters, "null" means the rows that have no value.
+    if "enum" in schema:
+        return placeholder not in schema["enum"]
+    is_string = not kinds or "string" in kinds
+    return not is_string or NOT_TEXT in schema or schema.get("format") in _NOT_TEXT_FORMATS
 
 
-def _decoded(value: Any, schema: dict[str, Any]) -> Any:
+def _is_list_of_one(value: Any, schema: dict[str, Any]) -> bool:
+    if value is None or isinstance(value, list) or not (TAKES_ONE in schema or IN_QUERY in schema):
+        return False
+    is_broken_json = isinstance(value, str) and value.lstrip().startswith("[")
+    return not is_broken_json and _fits(value, types_of(schema.get("items", {})) or ["string"])
+
+
+def _decoded(value: str, schema: dict[str, Any]) -> Any:
     """Some hosts send a list or an object as a string that holds its JSON."""
-    if not (isinstance(value, str) and _takes_only_json(schema)):
+    if not _takes_only_json(schema):
         return value
     try:
         decoded = json.loads(value)
@@ -117,6 +138,20 @@ def _file_problem(file: dict[str, Any]) -> str | None:
     return None
 
 
+def _check_list(
+    value: list[Any], schema: dict[str, Any], path: str, depth: int, problems: list[str]
+) -> list[Any]:
+    items = schema.get("items", {})
+    result = []
+    for index, each in enumerate(value):
+        if not (is_placeholder(each) and IN_QUERY not in schema and _is_unused(each, items)):
+            result.append(_check(each, items, f"{path}[{index}]", depth + 1, problems))
+        elif TAKES_ONE not in schema:
+            # Without it the list may be empty, and would then erase the one that is stored.
+            problems.append(f"{path}[{index}]: is empty. Send a value, or leave it out.")
+    return result
+
+
 def _check_object(
     value: dict[str, Any], schema: dict[str, Any], path: str, depth: int, problems: list[str]
 ) -> dict[str, Any]:
@@ -129,9 +164,7 @@ def _check_object(
             problems.append(not_an_argument(inner, known))
         elif each == REDACTED and is_secret_name(key):
             problems.append(f"{inner}: {REDACTED} would overwrite the real value. Leave it out.")
-        elif each == "" and not _takes_empty_text(known.get(key, {})):
-            # Some hosts send "" for each argument that the model left out. DRF would read it as
-            # null, and erase the value.
+        elif is_placeholder(each) and _is_unused(each, known.get(key, {})):
             continue
         elif problem := next(_problems(key, {}, depth), None):
             problems.append(f"{inner!r}: {problem}")

@@ -26,7 +26,7 @@ from mcp_endpoint.dispatch.authentication import preauthenticated
 from mcp_endpoint.dispatch.bodies import as_text, describe_files, encode_body, has_files
 from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
 from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF
-from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared, with_lists
+from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import (
     PATH_VARIABLE,
@@ -103,7 +103,6 @@ class Operation:
         """Validate a read's arguments. Raises CallError."""
         # `format` would only choose a renderer that the model cannot read.
         is_open = self.takes_undeclared and api_settings.URL_FORMAT_OVERRIDE not in given
-        given = with_lists(self.signature, given)
         return validate_arguments(given, {**self.signature.input, "additionalProperties": is_open})
 
     def has_files(self, arguments: dict[str, Any]) -> bool:

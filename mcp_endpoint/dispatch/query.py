@@ -4,14 +4,13 @@ A view may read parameters that no schema describes, so a read passes unknown ar
 views ignore a misspelt one, and the model would take the unfiltered answer for a filtered one.
 """
 
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
 from django.http import QueryDict
 from rest_framework.settings import api_settings
 
-from mcp_endpoint.dispatch.arguments import not_an_argument, types_of
+from mcp_endpoint.dispatch.arguments import not_an_argument
 from mcp_endpoint.dispatch.bodies import as_text
 from mcp_endpoint.schema.signature import Signature
 
@@ -24,18 +23,6 @@ def encode_query(signature: Signature, arguments: dict[str, Any]) -> str:
             texts = [as_text(each) for each in (value if isinstance(value, list) else [value])]
             pairs += [(name, text) for text in (texts if repeated else [",".join(texts)])]
     return urlencode(pairs)
-
-
-def with_lists(signature: Signature, given: Mapping[str, Any]) -> dict[str, Any]:
-    """One value for a filter that takes several is a list of one, as it is in a query string."""
-    arguments = dict(given)
-    for name in signature.query.keys() & arguments.keys():
-        value = arguments[name]
-        is_text = isinstance(value, str) and value.lstrip()[:1] not in ("", "[")
-        takes_list = types_of(signature.input["properties"][name]) == ["array"]
-        if takes_list and (is_text or isinstance(value, int | float)):
-            arguments[name] = [value]
-    return arguments
 
 
 def undeclared(signature: Signature, arguments: dict[str, Any]) -> list[str]:

@@ -17,7 +17,8 @@ from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.errors import CallError
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.core.settings import options
-from mcp_endpoint.dispatch.arguments import validate_arguments
+from mcp_endpoint.dispatch.arguments import is_placeholder, validate_arguments
+from mcp_endpoint.dispatch.bodies import as_text
 from mcp_endpoint.models import Outcome
 from mcp_endpoint.registry.access import is_offered
 from mcp_endpoint.registry.catalog import API_TOOL_NAMES, catalog
@@ -26,6 +27,7 @@ from mcp_endpoint.registry.discovery.short_schema import shorten_schema
 from mcp_endpoint.registry.endpoint import registry
 from mcp_endpoint.registry.listing import CONFIRMATION, CONFIRMATION_SCHEMA, describe_tool
 from mcp_endpoint.registry.search_api import may_use, search_tool
+from mcp_endpoint.schema.json_schema import without_marks
 
 _OPERATION = {"type": "string", "description": "Its name, from search_api."}
 _ARGUMENTS = {
@@ -95,7 +97,7 @@ def resolve_call(call: Call, name: str, given: Mapping[str, Any]) -> tuple[Tool,
     own = _FORWARDERS[name]["properties"]
     outer = {key: value for key, value in given.items() if key in own and key != "arguments"}
     if isinstance(fields := outer.get("fields"), str) and not fields.lstrip().startswith("["):
-        outer["fields"] = fields.replace(",", " ").split()
+        outer["fields"] = [] if is_placeholder(fields) else fields.replace(",", " ").split()
     # The audit log cannot redact credentials inside text, so it gets only decoded arguments.
     call.audit_as(name, outer)
     outer = validate_arguments(outer, _forwarder_schema(name))
@@ -106,8 +108,13 @@ def resolve_call(call: Call, name: str, given: Mapping[str, Any]) -> tuple[Tool,
     arguments = _decoded(given.get("arguments"))
     # Models often put an operation's arguments beside its name.
     for key in given.keys() - own.keys():
-        if arguments.setdefault(key, given[key]) != given[key]:
+        beside, inside = given[key], arguments.setdefault(key, given[key])
+        if beside in (inside, None) or is_placeholder(beside) or as_text(beside) == as_text(inside):
+            continue
+        # In a write, an empty value in `arguments` may be meant to empty the field.
+        if tool.operation.writes or not (inside is None or is_placeholder(inside)):
             raise CallError(f"{key[:60]}: has one value in arguments and another beside it.")
+        arguments[key] = beside
     if outer.get(CONFIRMATION):
         arguments[CONFIRMATION] = outer[CONFIRMATION]
     call.audit_as(tool.name, arguments)
@@ -168,10 +175,10 @@ def _decoded(arguments: Any) -> dict[str, Any]:
     """Some hosts send an object as JSON text."""
     if isinstance(arguments, str):
         try:
-            arguments = from_json(arguments) if arguments.strip() else None
+            arguments = None if is_placeholder(arguments) else from_json(arguments)
         except ValueError as error:
             raise CallError(f"arguments: is not valid JSON ({error}). Send an object.") from None
-    if arguments is not None and not isinstance(arguments, dict):
+    if arguments not in (None, []) and not isinstance(arguments, dict):
         raise CallError('arguments: must be an object, such as {"id": 1}.')
     return dict(arguments or {})
 
@@ -188,6 +195,6 @@ def _describe_forwarder(name: str) -> dict[str, Any]:
         "name": name,
         "title": title,
         "description": _FORWARDERS[name]["description"],
-        "inputSchema": _forwarder_schema(name),
+        "inputSchema": without_marks(_forwarder_schema(name)),
         "annotations": {"title": title, **hints, "openWorldHint": False},
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp_endpoint.core.sanitize import to_json
 from mcp_endpoint.registry.declarations import App, Declaration, Prompt, Resource, Tool
-from mcp_endpoint.schema.json_schema import Schema, single_typed
+from mcp_endpoint.schema.json_schema import NOT_TEXT, Schema, single_typed, without_marks
 
 #: What hosts accept as the name of a tool or an argument.
 LEGAL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
@@ -13,6 +13,7 @@ CONFIRMATION = "confirmation"
 CONFIRMATION_SCHEMA = {
     "type": "string",
     "description": "Leave out to preview. Once the person agrees, repeat with the preview's code.",
+    NOT_TEXT: True,
 }
 _TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
 
@@ -56,7 +57,7 @@ def output_schema(tool: Tool) -> Schema | None:
 def describe_tool(tool: Tool) -> dict[str, Any]:
     writes = tool.operation.writes
     listed = _labels(tool) | {
-        "inputSchema": input_schema(tool),
+        "inputSchema": without_marks(input_schema(tool)),
         "annotations": {
             "title": tool.title,
             "readOnlyHint": not writes,

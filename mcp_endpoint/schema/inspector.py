@@ -12,6 +12,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import follow_field_source, get_class, get_view_model
 from rest_framework import serializers
 
+from mcp_endpoint.schema.json_schema import NOT_TEXT, TAKES_ONE
 from mcp_endpoint.schema.routes import STANDARD_ACTIONS
 from mcp_endpoint.schema.source import source_of
 
@@ -22,6 +23,8 @@ NULLABLE_OUTPUT = "x-nullable-output"
 #: Marks a file field. It takes an upload, and gives a URL.
 UPLOAD = "x-upload"
 
+# Text takes "" as a value, and a nested serializer is known to be no text by its type.
+_UNMARKED = (serializers.CharField, serializers.BaseSerializer)
 # The methods that DRF's own handlers call.
 _SAVING_METHODS = {
     "create": ["perform_create", "get_serializer_context"],
@@ -165,6 +168,10 @@ class Inspector(AutoSchema):
         schema = super()._map_serializer_field(field, direction, bypass_extensions)
         if schema is None:
             return None
+        if isinstance(field, serializers.Field) and not isinstance(field, _UNMARKED):
+            schema = {**schema, NOT_TEXT: True}
+        if getattr(field, "mcp_takes_one", False):
+            schema = {**schema, TAKES_ONE: True}
         if _takes_upload(field):
             schema = {**schema, UPLOAD: True}
         if _may_be_null(field):

@@ -10,6 +10,13 @@ Schema = dict[str, Any]
 Direction = Literal["input", "output"]
 
 ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
+#: Marks an argument that may be sent as a string but is no free text: a slug, a duration, a code.
+NOT_TEXT = "x-not-text"
+#: Marks a list that replaces nothing, so that one value can safely stand for a list of one.
+TAKES_ONE = "x-takes-one"
+#: Marks a query parameter.
+IN_QUERY = "x-in-query"
+_MARKS = (NOT_TEXT, TAKES_ONE, IN_QUERY)
 # Only these keywords are kept. The others would enlarge the tool list, and the view enforces them.
 _INPUT_KEYWORDS = ("description", "enum", "format", "default", "maxItems", "x-mcp-header")
 _USEFUL_FORMATS = ("date", "date-time", "time", "decimal", "email", "uri", "uuid")
@@ -68,6 +75,16 @@ def flatten_schema(
         required = [name for name in schema.get("required", ()) if name in shown]
         if required and direction == "input":
             result["required"] = required
+    return result
+
+
+def without_marks(schema: Schema) -> Schema:
+    """An input schema as a model is shown it. The marks are only for checking its arguments."""
+    result = {key: value for key, value in schema.items() if key not in _MARKS}
+    if "items" in schema:
+        result["items"] = without_marks(schema["items"])
+    if "properties" in schema:
+        result["properties"] = {n: without_marks(each) for n, each in schema["properties"].items()}
     return result
 
 
@@ -143,6 +160,9 @@ def _input_keywords(schema: Schema, *, nullable: bool) -> Schema:
         kept.pop("format", None)
     # Defaults and choices may be decimals, dates or lazy translations.
     kept = json.loads(json.dumps(kept, cls=JSONEncoder))
+    kept |= {mark: True for mark in _MARKS if schema.get(mark)}
     if "enum" in kept:
+        if NOT_TEXT in kept:  # A blank choice cannot be told from an argument that was not used.
+            kept["enum"] = [choice for choice in kept["enum"] if choice != ""]
         kept["enum"] = list(dict.fromkeys([*kept["enum"], None] if nullable else kept["enum"]))
     return kept

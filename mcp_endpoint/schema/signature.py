@@ -21,6 +21,7 @@ from mcp_endpoint.schema.inspector import NULLABLE_OUTPUT, UNKNOWN_OUTPUT, UPLOA
 from mcp_endpoint.schema.json_schema import (
     ANY_TYPE,
     FILE,
+    IN_QUERY,
     Direction,
     Schema,
     contains_file,
@@ -163,6 +164,7 @@ def _add_query_from_source(signature: Signature, source: str) -> None:
         if name not in signature.input["properties"] and name != "format":
             signature.query[name] = True
             signature.input["properties"][name] = _repeated({"type": "string"}, many)
+            signature.input["properties"][name][IN_QUERY] = True
 
 
 def _add_body_from_source(signature: Signature, source: str, *, described: bool) -> None:
@@ -229,6 +231,7 @@ def _add_parameter(signature: Signature, parameter: dict[str, Any], schema: Sche
         signature.path[name] = parameter["name"]
     elif parameter["in"] == "query" and name != "format":
         signature.query[name] = parameter.get("explode", True)
+        schema = {**schema, IN_QUERY: True}
     else:
         return
     signature.input["properties"][name] = schema

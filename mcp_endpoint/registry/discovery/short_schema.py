@@ -3,7 +3,7 @@
 import textwrap
 
 from mcp_endpoint.core.sanitize import to_json
-from mcp_endpoint.schema.json_schema import Schema
+from mcp_endpoint.schema.json_schema import Schema, without_marks
 
 _LONGEST_ENUM = 20
 # Room for the note on what was left out.
@@ -14,7 +14,7 @@ _PAGING = {"limit", "offset", "page", "page_size", "cursor", "ordering", "search
 def shorten_schema(schema: Schema, budget: int) -> Schema:
     """Gives up details first, and then arguments. Those that are required always stay."""
     for depth in (None, 2, 1, 0):
-        short = schema if depth is None else _outline(schema, depth)
+        short = without_marks(schema) if depth is None else _outline(schema, depth)
         if _size(short) <= budget:
             return short
 

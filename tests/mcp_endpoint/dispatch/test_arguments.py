@@ -28,7 +28,6 @@ def test_an_empty_string_is_no_list_and_so_empties_none():
     [
         ('[{"sku": "A"}', "lines: must be a list"),
         ('{"sku": "A"}', "lines: must be a list"),
-        ("null", "lines: must be a list"),
         ("[" * 10_000, "lines: must be a list"),
         ('[{"sku": "\\ud800"}]', "lines: must be a list"),
         ('[{"sku": "\\u0000"}]', "contains a NUL"),

@@ -7,10 +7,34 @@ def create(host, **arguments):
     return host.apply("write_api", operation="create_meeting", arguments=arguments)
 
 
-def test_an_empty_string_erases_only_text(host):
-    empty = dict.fromkeys(["link", "room", "day", "fee", "kind", "public", "topics"], "")
-    assert create(host, **empty).data["result"]["given"] == {"link": ""}
-    assert create(host, room=None).data["result"]["given"] == {"room": None}
+NULLABLE = ["room", "day", "fee", "kind", "public", "agenda", "minutes", "length", "extra"]
+
+
+@pytest.mark.parametrize("nothing", ["", " ", "null", "NULL", "undefined"])
+def test_a_placeholder_is_a_value_only_for_text(host, nothing):
+    unused = dict.fromkeys(["link", "topics", "food", *NULLABLE], nothing)
+    assert create(host, **unused).data["result"]["given"] == {"link": nothing}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        dict.fromkeys(NULLABLE),
+        {"food": "None", "topics": [], "extra": {"a": "", "b": [""], "c": []}},
+    ],
+)
+def test_null_and_values_that_only_look_like_placeholders_are_passed_on(host, given):
+    assert create(host, **given).data["result"]["given"] == given
+
+
+def test_a_placeholder_in_a_list_that_is_saved_is_refused(host):
+    assert "breaks[0]: is empty" in create(host, breaks=[""]).text
+
+
+def test_the_schema_shows_neither_hints_nor_a_blank_choice(host):
+    found = host.call("search_api", query="create_meeting").data["results"][0]["input_schema"]
+    assert found["properties"]["food"]["enum"] == ["tea", "None"]
+    assert "x-" not in str(found)
 
 
 def test_a_nested_row_keeps_the_id_that_finds_it(host):
@@ -44,6 +68,11 @@ def test_a_write_takes_a_query_parameter_that_its_view_looks_for(host):
         ({"arguments": {"room": ""}}, []),
         ({"room": [4]}, ["4"]),
         ({"room": 4, "arguments": {"room": 4}}, ["4"]),
+        ({"room": "4", "arguments": {"room": 4}}, ["4"]),
+        ({"room": "", "arguments": {"room": 4}}, ["4"]),
+        ({"room": 4, "arguments": {"room": ""}}, ["4"]),
+        ({"arguments": []}, []),
+        ({"arguments": {"room": "null"}}, ["null"]),
     ],
 )
 @pytest.mark.parametrize("fields", ["id, rooms", '["id", "rooms"]'])
@@ -63,3 +92,10 @@ def test_an_answer_that_is_too_large_points_to_fields(host, options):
 
 def test_invitations_are_left_out_like_tokens(host):
     assert "no operation" in host.call("read_api", operation="list_invite_links").text
+
+
+def test_a_placeholder_is_no_confirmation_and_no_field(host):
+    preview = host.call("write_api", operation="create_meeting", confirmation="null")
+    assert preview.data["status"] == "preview"
+    rows = host.call("read_api", operation="list_meetings", fields="null").data["results"]
+    assert rows[0]["id"] == 1

@@ -5,6 +5,8 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from clubs.models import Note
+
 
 class TopicSerializer(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
@@ -20,6 +22,16 @@ class MeetingSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(["annual"], required=False, allow_null=True)
     public = serializers.BooleanField(required=False, allow_null=True)
     topics = TopicSerializer(many=True, required=False)
+    agenda = serializers.SlugRelatedField(
+        "title", queryset=Note.objects.all(), required=False, allow_null=True
+    )
+    minutes = serializers.HyperlinkedRelatedField(
+        "note-detail", queryset=Note.objects.all(), required=False, allow_null=True
+    )
+    length = serializers.DurationField(required=False, allow_null=True)
+    breaks = serializers.ListField(child=serializers.DurationField(), required=False)
+    extra = serializers.JSONField(required=False, allow_null=True)
+    food = serializers.ChoiceField(["tea", "None"], required=False, allow_blank=True)
 
     def create(self, validated_data):
         return validated_data
