@@ -90,8 +90,14 @@ class Texts(serializers.ListField):
     child = serializers.CharField()
 
 
+class OneOrMoreTexts(Texts):
+    mcp_takes_one = True
+
+
 class FieldsToClear(serializers.ListField):
     """The argument `clear`, which is the only way that a tool empties a field."""
+
+    mcp_takes_one = True
 
     def __init__(self, names: Iterable[str]) -> None:
         super().__init__(child=OneOf(list(names)), required=False, help_text="Fields to empty.")

@@ -16,7 +16,10 @@ MAX_TOOL_LINES = 50
 
 
 class Lines(serializers.ListField):
-    def __init__(self, line: serializers.Serializer, max_length: int, **kwargs: Any) -> None:
+    def __init__(
+        self, line: serializers.Serializer, max_length: int, replaces: bool = False, **kwargs: Any
+    ) -> None:
+        self.mcp_takes_one = not replaces
         super().__init__(child=line, max_length=max_length, **kwargs)
 
     def to_internal_value(self, data: Any) -> Any:

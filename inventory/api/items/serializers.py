@@ -10,6 +10,7 @@ from inventory.api.common.fields import (
     Day,
     FieldsToClear,
     InputSerializer,
+    OneOrMoreTexts,
     OptionalText,
     Quantity,
     SparseSerializer,
@@ -91,6 +92,7 @@ class _ItemValues(InputSerializer):
     packs = Lines(
         PackSerializer(),
         MOST_LABELS,
+        replaces=True,
         required=False,
         help_text="Named packs (case, ball), sized in units. Replaces them all.",
     )
@@ -124,10 +126,10 @@ class ItemToSave(_ItemValues):
     # Null means left out, since some hosts send it for every unused field. `clear` empties a field.
     sku = serializers.CharField(max_length=MAX_NAME_LENGTH)
     create = serializers.BooleanField(required=False, help_text="true for a new item.")  # type: ignore[assignment]
-    add_barcodes = Texts(required=False)
-    remove_barcodes = Texts(required=False)
-    add_aliases = Texts(required=False, help_text="Other names to find it by.")
-    remove_aliases = Texts(required=False)
+    add_barcodes = OneOrMoreTexts(required=False)
+    remove_barcodes = OneOrMoreTexts(required=False)
+    add_aliases = OneOrMoreTexts(required=False, help_text="Other names to find it by.")
+    remove_aliases = OneOrMoreTexts(required=False)
     clear = FieldsToClear(_CLEARED)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -144,7 +146,7 @@ class ListedItem(ItemToSave):
         fields = super().get_fields()
         for field in fields.values():
             field.help_text = None
-        fields["clear"] = Texts(required=False, validators=[_check_clearable])
+        fields["clear"] = OneOrMoreTexts(required=False, validators=[_check_clearable])
         return fields
 
 

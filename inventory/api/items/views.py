@@ -26,6 +26,7 @@ from inventory.api.items.serializers import (
 from inventory.models import Hold, Item, for_sale
 from inventory.reports.hints import spellings
 from inventory.search import matching
+from mcp_endpoint import current_call
 
 MAX_SHOWN = 50
 _SKU = OpenApiParameter(
@@ -113,7 +114,8 @@ class ItemViewSet(ListModelMixin, StockViewSet):
 
     def _save_one(self, values: dict[str, Any], reason: str) -> tuple[Any, dict[str, Any]]:
         try:
-            saved = ledger.save_item(**_arguments(values), actor=self.get_actor(), reason=reason)
+            arguments = self._arguments(values)
+            saved = ledger.save_item(**arguments, actor=self.get_actor(), reason=reason)
         except ledger.NotFound as error:
             raise NotFound({"sku": [f"{error} To add it, send create: true."]}) from error
         return saved, _described(saved)
@@ -121,23 +123,25 @@ class ItemViewSet(ListModelMixin, StockViewSet):
     def _save_many(self, listed: list[dict[str, Any]], reason: str) -> tuple[Any, dict[str, Any]]:
         for creates in {values.get("create", False) for values in listed}:
             require_permission(self.request, f"inventory.{_permission_to_save(creates)}")
-        given = [ledger.ItemInput(**_arguments(values)) for values in listed]
+        given = [ledger.ItemInput(**self._arguments(values)) for values in listed]
         try:
             saved = ledger.save_items(given, self.get_actor(), reason=reason)
         except ledger.LedgerError as error:
             raise ValidationError(errors_of(error, "items")) from error
         return saved, {"listed": [_described(each) for each in saved.items]}
 
+    def _arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """One item's arguments for the ledger, which takes the field values apart from the rest."""
+        own = ("sku", "create", *_LABEL_EDITS)
+        return {name: given[name] for name in own if name in given} | {
+            "values": {name: value for name, value in given.items() if name not in own},
+            # What a model leaves out stays. A REST client sends each pack whole.
+            "keep_pack_barcodes": current_call(self.request) is not None,
+        }
+
 
 def _permission_to_save(creates: bool) -> str:
     return "add_item" if creates else "change_item"
-
-
-def _arguments(given: dict[str, Any]) -> dict[str, Any]:
-    """One item's arguments for the ledger, which takes the field values apart from the rest."""
-    own = ("sku", "create", *_LABEL_EDITS)
-    values = {name: value for name, value in given.items() if name not in own}
-    return {name: given[name] for name in own if name in given} | {"values": values}
 
 
 def _described(saved: ledger.Saved) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.conf import settings
+from django.http import QueryDict
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.permissions import BasePermission
@@ -9,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from inventory.api.common.fields import without_null_filters
 from inventory.esa import cache_flags, client, fetch, payloads
 from inventory.esa.api import serializers
 from inventory.esa.api.paging import end_of_page
@@ -40,7 +42,10 @@ class _EsaView(APIView):
     def get_arguments(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
         if problem := client.token_problem():
             raise NotConnected(problem)
-        serializer = serializer_class(data=self.request.query_params)
+        query: QueryDict = self.request.query_params
+        if current_call(self.request):
+            query = without_null_filters(query)
+        serializer = serializer_class(data=query)
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 

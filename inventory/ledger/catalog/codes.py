@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from inventory.chunks import chunks
 from inventory.ledger.errors import LedgerError, Problem, fill, read_quantity, refusal
+from inventory.ledger.stock.lines import named_pack
 from inventory.models import Barcode, Item, Location, Pack, format_quantity, lookup_key
 
 MOST_PACKS = 10
@@ -47,6 +48,17 @@ def clean_packs(item: Item, packs: Iterable[Mapping[str, Any] | Pack]) -> list[d
         names.add(lookup_key(pack["name"]))
         codes.add(lookup_key(pack["barcode"]))
     return cleaned
+
+
+def keep_barcodes(item: Item, packs: list[dict[str, str]]) -> None:
+    """Give each of the item's new `packs` that has no barcode the one that it has had."""
+    taken = {lookup_key(pack["barcode"]) for pack in packs}
+    # An exact name comes before the same name in another language.
+    for pack in sorted(packs, key=lambda pack: item.find_pack(pack["name"]) is None):
+        old = named_pack(item, pack["name"])
+        if old and not pack["barcode"] and lookup_key(old.barcode) not in taken:
+            pack["barcode"] = old.barcode
+            taken.add(lookup_key(old.barcode))
 
 
 def is_one_visible_line(text: str) -> bool:

@@ -16,6 +16,7 @@ from inventory.ledger.catalog.codes import (
     clean_barcodes,
     clean_packs,
     is_one_visible_line,
+    keep_barcodes,
 )
 from inventory.ledger.costs import check_may_set_cost, cost_warning
 from inventory.ledger.errors import LedgerError, Problem, Problems, fill, listing, refusal
@@ -57,6 +58,7 @@ class ItemInput:
     remove_barcodes: Iterable[str] = ()
     add_aliases: Iterable[str] = ()
     remove_aliases: Iterable[str] = ()
+    keep_pack_barcodes: bool = False  # Of the `packs` that are given without one.
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,13 @@ def save_item(
     remove_barcodes: Iterable[str] = (),
     add_aliases: Iterable[str] = (),
     remove_aliases: Iterable[str] = (),
+    keep_pack_barcodes: bool = False,
     actor: Actor | None = None,
     reason: str = "",
 ) -> Saved:
     """Add or edit one item. See `ItemInput` for the `values`."""
     labels = add_barcodes, remove_barcodes, add_aliases, remove_aliases
-    given = ItemInput(sku, values, create, *labels)
+    given = ItemInput(sku, values, create, *labels, keep_pack_barcodes)
     try:
         [saved] = save_items([given], actor or Actor(None), reason=reason).items
     except LedgerError as error:
@@ -174,8 +177,16 @@ class _Draft:
         for name in values.keys() & ITEM_FIELDS:
             setattr(item, name, values[name])
         self._check_fields(values, problems)
+        removed = list(given.remove_barcodes)
+        of_packs = [code for code in removed if item.pack_of_barcode(code)]
         with problems.collect():
-            item.packs = clean_packs(item, values.get("packs", item.packs))
+            packs = clean_packs(item, values.get("packs", item.packs))
+            if given.keep_pack_barcodes:
+                keep_barcodes(item, packs)
+            for pack in packs:
+                if lookup_key(pack["barcode"]) in map(lookup_key, of_packs):
+                    pack["barcode"] = ""
+            item.packs = packs
         self.new |= _fields(item)
         with problems.collect():
             kept, added = values.get("barcodes", self.old["barcodes"]), given.add_barcodes
@@ -187,7 +198,8 @@ class _Draft:
                     for c in ([text] if text in known else clean_barcodes([text]))
                 ]
                 added = clean_barcodes(added)
-            barcodes = _edit_labels("barcodes", kept, added, given.remove_barcodes)
+            removed = [code for code in removed if code not in of_packs]
+            barcodes = _edit_labels("barcodes", kept, added, removed)
             self.new["barcodes"] = [code for code in barcodes if not item.pack_of_barcode(code)]
         with problems.collect():
             kept = values.get("aliases", self.old["aliases"])

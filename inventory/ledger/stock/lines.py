@@ -110,7 +110,7 @@ def find_pack(item: Item, code: str | Item | None, unit: str) -> Pack | None:
     if not unit:
         return scanned
     is_own_unit = lookup_key(unit) == lookup_key(item.unit)
-    named = None if is_own_unit else _named_pack(item, unit)
+    named = None if is_own_unit else named_pack(item, unit)
     if not named and not is_own_unit:
         if item.packs:
             message = _("%(sku)s is counted in %(unit)s or in its packs, not %(given)s: %(packs)s.")
@@ -132,7 +132,7 @@ def find_pack(item: Item, code: str | Item | None, unit: str) -> Pack | None:
     return named
 
 
-def _named_pack(item: Item, name: str) -> Pack | None:
+def named_pack(item: Item, name: str) -> Pack | None:
     key = lookup_key(name)
     same = next((names for names in _SAME_PACK if key in map(lookup_key, names)), ())
     return next(filter(None, map(item.find_pack, (name, *same))), None)

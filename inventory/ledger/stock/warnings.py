@@ -36,6 +36,7 @@ def warn_of_steps(work: StockUnitOfWork, steps: list[Step], reference: str, part
     for item in dict.fromkeys(step.item for step in steps if step.action == Action.COUNT):
         _warn_of_shortage(work, item)
     _warn_of_new_lots(work)
+    _warn_of_lot_names(work)
     _warn_of_quantities(work, steps)
     _warn_of_products(work, steps)
     if len({m.location.site_id for m in work.movements if m.location.path}) > 1 and any(
@@ -153,6 +154,14 @@ def _warn_of_new_lots(work: StockUnitOfWork) -> None:
             )
             lots = describe_lots(others)
             work.warn(message, location=location, lot=lot or "-", sku=item.sku, lots=lots)
+
+
+def _warn_of_lot_names(work: StockUnitOfWork) -> None:
+    """Hosts send these words for no lot. One may be a real lot's name, so it is not left out."""
+    for lot in dict.fromkeys(m.lot for m in work.movements if m.after and not m.before):
+        if lot.lower() in ("null", "none", "undefined"):
+            message = _("This books a lot named “%(lot)s”. If there is no lot, leave it out.")
+            work.warn(message, lot=lot)
 
 
 def _warn_of_quantities(work: StockUnitOfWork, steps: list[Step]) -> None:

@@ -148,3 +148,10 @@ def test_a_draft_or_archived_post_is_marked_so_with_its_category(host, esa, fiel
     for found in (post.data, row):
         assert {name: found[name] for name in found.keys() & LABELS} == labels
     assert {name for name in LABELS if f"\n{name}: " in post.text} == set(labels)
+
+
+@pytest.mark.parametrize("nothing", ["", "null", []])
+def test_placeholders_beside_a_link_are_left_out(host, esa, nothing):
+    esa.write(1, name="Packing")
+    unused = dict.fromkeys(["team_name", "post_number", "offset"], nothing)
+    assert host.call("get_esa_post", url=LINK, **unused).data["title"] == "Packing"
