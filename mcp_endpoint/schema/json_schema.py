@@ -162,7 +162,7 @@ def _input_keywords(schema: Schema, *, nullable: bool) -> Schema:
     kept = json.loads(json.dumps(kept, cls=JSONEncoder))
     kept |= {mark: True for mark in _MARKS if schema.get(mark)}
     if "enum" in kept:
-        if NOT_TEXT in kept:  # A blank choice cannot be told from an argument that was not used.
+        if nullable and NOT_TEXT in kept:  # Null empties it, so "" need not be guessed to.
             kept["enum"] = [choice for choice in kept["enum"] if choice != ""]
         kept["enum"] = list(dict.fromkeys([*kept["enum"], None] if nullable else kept["enum"]))
     return kept

@@ -12,7 +12,7 @@ NULLABLE = ["room", "day", "fee", "kind", "public", "agenda", "minutes", "length
 
 @pytest.mark.parametrize("nothing", ["", " ", "null", "NULL", "undefined"])
 def test_a_placeholder_is_a_value_only_for_text(host, nothing):
-    unused = dict.fromkeys(["link", "topics", "food", *NULLABLE], nothing)
+    unused = dict.fromkeys(["link", "topics", *NULLABLE], nothing)
     assert create(host, **unused).data["result"]["given"] == {"link": nothing}
 
 
@@ -20,6 +20,7 @@ def test_a_placeholder_is_a_value_only_for_text(host, nothing):
     "given",
     [
         dict.fromkeys(NULLABLE),
+        {"food": ""},
         {"food": "None", "topics": [], "extra": {"a": "", "b": [""], "c": []}},
     ],
 )
@@ -31,9 +32,10 @@ def test_a_placeholder_in_a_list_that_is_saved_is_refused(host):
     assert "breaks[0]: is empty" in create(host, breaks=[""]).text
 
 
-def test_the_schema_shows_neither_hints_nor_a_blank_choice(host):
+def test_the_schema_shows_no_hints_and_a_blank_choice_only_where_null_is_not_allowed(host):
     found = host.call("search_api", query="create_meeting").data["results"][0]["input_schema"]
-    assert found["properties"]["food"]["enum"] == ["tea", "None"]
+    assert found["properties"]["food"]["enum"] == ["tea", "None", ""]
+    assert found["properties"]["kind"]["enum"] == ["annual", None]
     assert "x-" not in str(found)
 
 

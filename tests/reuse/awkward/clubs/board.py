@@ -19,7 +19,7 @@ class MeetingSerializer(serializers.Serializer):
     room = serializers.IntegerField(required=False, allow_null=True)
     day = serializers.DateField(required=False, allow_null=True)
     fee = serializers.DecimalField(5, 2, required=False, allow_null=True)
-    kind = serializers.ChoiceField(["annual"], required=False, allow_null=True)
+    kind = serializers.ChoiceField(["annual"], required=False, allow_null=True, allow_blank=True)
     public = serializers.BooleanField(required=False, allow_null=True)
     topics = TopicSerializer(many=True, required=False)
     agenda = serializers.SlugRelatedField(
