@@ -19,31 +19,31 @@ import django
 from tqdm import trange
 
 from inventory.costing import METHODS
-from tests.benchmarks import _command, _kept
+from tests.benchmarks.support import cli, kept
 
 _calls = {}
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=5)
+    parser = cli.parser(__doc__, rounds=5)
     parser.add_argument(
-        "--sizes", type=_command.positive, nargs=2, default=[100_000, 1_000_000], metavar="N"
+        "--sizes", type=cli.positive, nargs=2, default=[100_000, 1_000_000], metavar="N"
     )
     parser.add_argument("--costing", choices=METHODS, default="standard")
     parser.add_argument("--match", default="", metavar="TEXT", help="only calls with this name")
-    _command.add_database_option(parser)
+    cli.add_database_option(parser)
     options = parser.parse_args()
 
-    with _kept.folder(options.keep) as keep:
-        for database, server in _command.databases(options.only).items():
-            products = [_kept.catalogue(keep, n, server, "history") for n in options.sizes]
+    with kept.folder(options.keep) as keep:
+        for database, server in cli.databases(options.only).items():
+            products = [kept.catalogue(keep, n, server, "history") for n in options.sizes]
             rows = [
                 [name, f"{small:.0f}", f"{large:.0f}", f"{large / small:.2f}×"]
                 for name, (small, large) in measure(products, options).items()
             ]
             header = [database, *(f"{size:,} movements, ms" for size in options.sizes), "Ratio"]
-            _command.print_table(header, rows)
-    _command.print_method(f"""
+            cli.print_table(header, rows)
+    cli.print_method(f"""
         5,000 items with 275 movements a day and no closed month, valued by {options.costing}. Each
         size has a process that calls REST and the admin through Django's whole stack, with no
         network. They take turns; a figure is the median of {options.rounds} rounds after one to
@@ -79,7 +79,7 @@ def _open(environment):
     from mcp_endpoint.oauth.tokens import issue_token
 
     keep_up_with_history()
-    user = User.objects.get(username=_kept.USER)
+    user = User.objects.get(username=kept.USER)
     bearer = f"Bearer {issue_token(user, audience='api', days=1)}"
     api = Client(headers={"host": "localhost", "authorization": bearer})
     browser = Client(headers={"host": "localhost"})
@@ -114,7 +114,7 @@ def _open(environment):
         "movements of an action": "inventory/movement/?action__exact=issue",
         "movements of a location": "inventory/movement/?location=A-1",
         "movements of a party": "inventory/movement/?party=Customer+7",
-        "movements of a user, none": f"inventory/movement/?user={_kept.USER}",
+        "movements of a user, none": f"inventory/movement/?user={kept.USER}",
         "movements of a lot, none": "inventory/movement/?lot=L1",
         "movements of a reference, none": "inventory/movement/?reference=SO-1",
         "changes": "inventory/change/",

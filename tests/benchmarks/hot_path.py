@@ -11,8 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import _command, _kept
 from tests.benchmarks.peers import ITEMS
+from tests.benchmarks.support import cli, kept
 from tests.servers import ROOT
 
 # Each part is these functions, less the other parts that they call.
@@ -42,10 +42,10 @@ def main():
     options = parser.parse_args()
     parts = {function: part for part, functions in PARTS.items() for function in functions}
     with (
-        _kept.folder(options.keep) as keep,
-        _kept.catalogue(keep, ITEMS, _command.postgres()) as product,
+        kept.folder(options.keep) as keep,
+        kept.catalogue(keep, ITEMS, cli.postgres()) as product,
     ):
-        probe = [sys.executable, "-m", f"{__package__}._count_bytecodes"]
+        probe = [sys.executable, "-m", f"{__package__}.support.count_bytecodes"]
         env = product.env | {"MCP_RATE_LIMIT": "9999999/m"}
         done = subprocess.run(
             [*probe, str(ITEMS), json.dumps(parts)], env=env, cwd=ROOT, capture_output=True
@@ -58,7 +58,7 @@ def main():
         for part, functions in PARTS.items()
     ]
     rows.append(["**In all**", *(f"{sum(counts.values()):,.0f}" for counts in both)])
-    _command.print_table(["Bytecodes a search", "`/mcp`", "REST"], rows)
+    cli.print_table(["Bytecodes a search", "`/mcp`", "REST"], rows)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from decimal import Decimal
 
 from openpyxl import Workbook
 
-from tests.benchmarks import _command, _kept
+from tests.benchmarks.support import cli, kept
 from tests.servers import Product
 
 HEADER = ["sku", "name", "location", "quantity", "barcode", "category", "unit_cost"]
@@ -112,20 +112,20 @@ def kept_file(keep, count, format):
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=3)
+    parser = cli.parser(__doc__, rounds=3)
     parser.add_argument(
-        "--rows", type=_command.positive, default=100_000, help="compared with a tenth of it"
+        "--rows", type=cli.positive, default=100_000, help="compared with a tenth of it"
     )
     parser.add_argument("--format", choices=["csv", "xlsx"], default="csv")
-    _command.add_database_option(parser)
+    cli.add_database_option(parser)
     options = parser.parse_args()
     large, small = options.rows, max(options.rows // 10, 1)
     cases = [("import", small), ("import", large), ("items", large), ("all tables", large)]
 
     results = defaultdict(list)
-    with _kept.folder(options.keep) as keep:
+    with kept.folder(options.keep) as keep:
         for _round in range(options.rounds):
-            for database in _command.databases(options.only):
+            for database in cli.databases(options.only):
                 for kind, count in cases:
                     path = kept_file(keep, count, options.format)
                     seconds, peak = run_once(database, kind, count, path)
@@ -133,7 +133,7 @@ def main():
                     print(f"{database}, {kind}, {count:,}: {seconds:.2f} s", file=sys.stderr)
 
     table = []
-    for database in _command.databases(options.only):
+    for database in cli.databases(options.only):
         few, many, items, all_tables = (
             statistics.median(seconds for seconds, _ in results[database, *case]) for case in cases
         )
@@ -142,8 +142,8 @@ def main():
         table.append([database, *growth, f"{many / items:.2f}×", f"{many / all_tables:.2f}×"])
     header = [f"Import of {options.format}", f"{small:,} rows", f"{large:,} rows", "Ratio"]
     header += ["Peak memory", "Against `bulk_create` of items", "Against `bulk_create` of all"]
-    _command.print_table(header, table)
-    _command.print_method(f"""
+    cli.print_table(header, table)
+    cli.print_method(f"""
         `import_inventory` in a new process on an empty database, medians of {options.rounds}
         interleaved rounds, without Django's start-up. Every row is a new item with a barcode and a
         counted balance. Memory is the whole process's highest. The baselines write the same values

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections import defaultdict
 
-from tests.benchmarks import _command
+from tests.benchmarks.support import cli
 from tests.servers import Product
 
 SIZES = (200, 2000)
@@ -49,8 +49,8 @@ def measure(rounds):
     for name in dict.fromkeys(name for name, _ in times):
         small, large = (times[name, size] for size in SIZES)
         ratio = statistics.median(large) / statistics.median(small)
-        rows.append([name, _command.spread(small, 1), _command.spread(large, 1), f"{ratio:.1f}×"])
-    _command.print_table(["Call", *(f"{size:,} operations, ms" for size in SIZES), "Ratio"], rows)
+        rows.append([name, cli.spread(small, 1), cli.spread(large, 1), f"{ratio:.1f}×"])
+    cli.print_table(["Call", *(f"{size:,} operations, ms" for size in SIZES), "Ratio"], rows)
 
 
 def _milliseconds(call):
@@ -60,12 +60,12 @@ def _milliseconds(call):
 
 
 def main():
-    rounds = _command.parser(__doc__, rounds=5).parse_args().rounds
+    rounds = cli.parser(__doc__, rounds=5).parse_args().rounds
     env = {"MCP_RATE_LIMIT": "off", "LOG_LEVEL": "error"}
     with tempfile.TemporaryDirectory() as folder, Product(folder, env=env) as product:
         product.run("migrate")
         print(product.python(f"from {__spec__.name} import measure; measure({rounds})"), "\n")
-    _command.print_method(
+    cli.print_method(
         f"""Generated viewsets of five operations each, under `endpoint.api`. Calls go through
         `/mcp` with Django's test client and an OAuth token, on SQLite. Each round builds both
         sizes afresh, and takes the median CPU time of {CALLS} calls after the first. Median

@@ -15,7 +15,7 @@ from datetime import date, timedelta
 
 import django
 
-from tests.benchmarks import _command, _kept
+from tests.benchmarks.support import cli, kept
 
 CASES = {
     "No lot or location named": lambda number: {},
@@ -25,16 +25,14 @@ CASES = {
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=7)
-    parser.add_argument(
-        "--sizes", type=_command.positive, nargs=2, default=[100, 1000], metavar="N"
-    )
-    _command.add_database_option(parser)
+    parser = cli.parser(__doc__, rounds=7)
+    parser.add_argument("--sizes", type=cli.positive, nargs=2, default=[100, 1000], metavar="N")
+    cli.add_database_option(parser)
     options = parser.parse_args()
 
-    with _kept.folder(options.keep) as keep:
-        for database, server in _command.databases(options.only).items():
-            product = _kept.catalogue(keep, 100, server)
+    with kept.folder(options.keep) as keep:
+        for database, server in cli.databases(options.only).items():
+            product = kept.catalogue(keep, 100, server)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 times = process.submit(measure, product.env, options.sizes, options.rounds).result()
             rows = []
@@ -46,8 +44,8 @@ def main():
                 *(f"{size:,} lines and lots, ms" for size in options.sizes),
                 "Ratio",
             ]
-            _command.print_table(header, rows)
-    _command.print_method(f"""
+            cli.print_table(header, rows)
+    cli.print_method(f"""
         one call of `ledger.apply`, in a transaction that is rolled back, where each line takes one
         whole lot. The sizes take turns; a figure is the median of {options.rounds} rounds after one
         to warm up.

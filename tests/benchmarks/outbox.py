@@ -12,20 +12,20 @@ import tempfile
 import time
 from contextlib import contextmanager, nullcontext
 
-from tests.benchmarks import _command
 from tests.benchmarks.imports import HEADER, rows
+from tests.benchmarks.support import cli
 from tests.servers import Product
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=7)
-    parser.add_argument("--writes", type=_command.positive, default=500)
-    parser.add_argument("--rows", type=_command.positive, default=5000)
-    _command.add_database_option(parser)
+    parser = cli.parser(__doc__, rounds=7)
+    parser.add_argument("--writes", type=cli.positive, default=500)
+    parser.add_argument("--rows", type=cli.positive, default=5000)
+    cli.add_database_option(parser)
     options = parser.parse_args()
 
     table = []
-    for database, server in _command.databases(options.only).items():
+    for database, server in cli.databases(options.only).items():
         with tempfile.TemporaryDirectory() as home, Product(home, postgres=bool(server)) as product:
             call = f"measure({options.rounds}, {options.writes}, {options.rows})"
             times = json.loads(product.python(f"from {__spec__.name} import measure; {call}"))
@@ -34,8 +34,8 @@ def main():
             ratio = statistics.median(on / off for off, on in pairs)
             figures = f"{without:,.2f}", f"{with_events:,.2f}", f"{ratio - 1:+.1%}"
             table.append([f"{database}, {case}", *figures])
-    _command.print_table(["", "Without, ms", "With events, ms", "Added"], table)
-    _command.print_method(f"""
+    cli.print_table(["", "Without, ms", "With events, ms", "Added"], table)
+    cli.print_method(f"""
         "without" disconnects the outbox's receivers, so it also leaves out the notice to MCP
         subscriptions. The two take turns, and "added" is the median of their ratios:
         {options.writes} pairs of committed writes, and {options.rounds} pairs of imports

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from uuid import uuid4
 
-from tests.benchmarks import _command
+from tests.benchmarks.support import cli
 from tests.e2e.callers import Caller, repeating
 from tests.e2e.warehouse import NO_RATE_LIMIT, Warehouse, line
 from tests.servers import Product
@@ -103,15 +103,15 @@ def measure(warehouse, options):
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=3, keeps=False)
-    parser.add_argument("--clients", type=_command.positive, default=200, help="of the flood")
-    parser.add_argument("--seconds", type=_command.positive, default=8, help="of each flood")
+    parser = cli.parser(__doc__, rounds=3, keeps=False)
+    parser.add_argument("--clients", type=cli.positive, default=200, help="of the flood")
+    parser.add_argument("--seconds", type=cli.positive, default=8, help="of each flood")
     parser.add_argument("--asgi", action="store_true")
-    _command.add_database_option(parser)
+    cli.add_database_option(parser)
     options = parser.parse_args()
 
     rows = []
-    for name, server in _command.databases(options.only).items():
+    for name, server in cli.databases(options.only).items():
         with (
             tempfile.TemporaryDirectory() as folder,
             Product(folder, postgres=bool(server), env=NO_RATE_LIMIT) as product,
@@ -119,8 +119,8 @@ def main():
             rows.append([name, *measure(Warehouse(product), options)])
     header = ["Database", "Flood: answered; refused", "Refusal, s: p99; slowest"]
     header += ["Colleague: answered", "Search, ms", "Write, ms", "Slowest, s"]
-    _command.print_table(header, rows)
-    _command.print_method(f"""
+    cli.print_table(header, rows)
+    cli.print_method(f"""
         `serve` with one {"ASGI" if options.asgi else "WSGI"} process and the rate limit out of
         reach. One user's {options.clients} clients search, read, preview and write over `/mcp` and
         REST, with no pause even after a refusal, in {options.rounds} rounds of {options.seconds} s.

@@ -14,9 +14,9 @@ from dataclasses import replace
 
 from tqdm import trange
 
-from tests.benchmarks import _command, _kept
-from tests.benchmarks._load import NEWEST_PROTOCOL, PROTOCOL, Failed, Target
-from tests.benchmarks._peers.running import PEERS, serving
+from tests.benchmarks.support import cli, kept
+from tests.benchmarks.support.load import NEWEST_PROTOCOL, PROTOCOL, Failed, Target
+from tests.benchmarks.support.peers.running import PEERS, serving
 
 ITEMS = 10_000
 OURS, REST = "This project, `/mcp`", "This project, REST"
@@ -28,7 +28,7 @@ _PREPARE = """
     from django.utils import timezone
     from oauth2_provider.models import AccessToken
     from mcp_endpoint.oauth.tokens import issue_token
-    from tests.benchmarks._catalogue import queries
+    from tests.benchmarks.support.catalogue import queries
 
     def tokens(user):
         stock, tomorrow = secrets.token_urlsafe(32), timezone.now() + timedelta(days=1)
@@ -48,17 +48,17 @@ _AUDITED = """
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=7)
-    parser.add_argument("--calls", type=_command.positive, default=700, help="in a round")
-    parser.add_argument("--clients", type=_command.positive, default=4, help="calling at once")
+    parser = cli.parser(__doc__, rounds=7)
+    parser.add_argument("--calls", type=cli.positive, default=700, help="in a round")
+    parser.add_argument("--clients", type=cli.positive, default=4, help="calling at once")
     parser.add_argument("--asgi", action="store_true", help="serve everything by ASGI, not WSGI")
     options = parser.parse_args()
-    if not _command.postgres():
+    if not cli.postgres():
         parser.error("Set DATABASE_URL to a PostgreSQL server on which it may make a database.")
 
-    with _kept.folder(options.keep) as keep, ExitStack() as stack:
-        product = stack.enter_context(_kept.catalogue(keep, ITEMS, _command.postgres()))
-        code = _PREPARE.format(user=_kept.USER, calls=options.calls, items=ITEMS)
+    with kept.folder(options.keep) as keep, ExitStack() as stack:
+        product = stack.enter_context(kept.catalogue(keep, ITEMS, cli.postgres()))
+        code = _PREPARE.format(user=kept.USER, calls=options.calls, items=ITEMS)
         tokens, outsiders, queries = json.loads(product.python(code))
         server = product.serve(only=["web"], asgi=options.asgi, env={"MCP_RATE_LIMIT": "9999999/m"})
         addresses = dict.fromkeys([OURS, REST], (server.port, server.process.pid))
@@ -113,17 +113,17 @@ def show(rates, cpu, options):
     rows = [
         [
             f"{name} {PEERS[name][0]}" if name in PEERS else name,
-            _command.spread(rates[name], 0),
+            cli.spread(rates[name], 0),
             ours_against(rates, name) if name != OURS else "",
-            _command.spread(cpu[name], 2),
+            cli.spread(cpu[name], 2),
             ours_against(cpu, name) if name != OURS else "",
         ]
         for name in (OURS, *PEERS, REST, NEWEST)
     ]
     header = ["Search through", "Calls a second", "Our rate against it", "CPU a call, ms"]
-    _command.print_table([*header, "Our CPU against it"], rows)
+    cli.print_table([*header, "Our CPU against it"], rows)
     print(f"\nOur CPU in {NEWEST_PROTOCOL} against REST: {ours_against(cpu, REST, NEWEST)}")
-    _command.print_method(f"""
+    cli.print_method(f"""
         one granian {"ASGI" if options.asgi else "WSGI"} process each, on one PostgreSQL database of
         {ITEMS:,} items, with the same pool and search function. {options.clients} clients on the
         same machine send {options.calls:,} mixed searches a round, in protocol {PROTOCOL}, to each

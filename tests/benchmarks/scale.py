@@ -14,23 +14,23 @@ from contextlib import ExitStack
 
 from tqdm import trange
 
-from tests.benchmarks import _command, _kept
-from tests.benchmarks import _scale_probe as probe
+from tests.benchmarks.support import cli, kept
+from tests.benchmarks.support import scale_probe as probe
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=7)
+    parser = cli.parser(__doc__, rounds=7)
     parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 1_000_000], metavar="N")
-    _command.add_database_option(parser)
+    cli.add_database_option(parser)
     options = parser.parse_args()
     if not 100 <= options.sizes[0] < options.sizes[1] <= 10**7:
         parser.error("Give the smaller size first, and both between 100 and 10,000,000.")
 
-    with _kept.folder(options.keep) as keep, ExitStack() as stack:
+    with kept.folder(options.keep) as keep, ExitStack() as stack:
         processes = {}
-        for database, server in _command.databases(options.only).items():
+        for database, server in cli.databases(options.only).items():
             for size in options.sizes:
-                product = _kept.catalogue(keep, size, server)
+                product = kept.catalogue(keep, size, server)
                 process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
                 processes[database, size] = stack.enter_context(process)
                 process.submit(probe.open_catalogue, product.env, size).result()
@@ -42,8 +42,8 @@ def main():
         for label, by_size in by_label.items():
             small, large = (statistics.median(by_size[size]) for size in options.sizes)
             rows.append([label, f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}×"])
-        _command.print_table(header, rows)
-    _command.print_method(f"""
+        cli.print_table(header, rows)
+    cli.print_method(f"""
         generated catalogues in English and Japanese, with as many movements as items, and
         10,000 locations three levels deep. Each has a
         process of its own, which calls the REST views that the tools dispatch to, and the admin,

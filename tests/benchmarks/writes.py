@@ -17,7 +17,7 @@ from types import SimpleNamespace
 
 import django
 
-from tests.benchmarks import _command
+from tests.benchmarks.support import cli
 
 ROOT = Path(__file__).resolve().parents[2]
 ITEMS = 20
@@ -26,7 +26,7 @@ _opened = SimpleNamespace()
 
 
 def main():
-    parser = _command.parser(__doc__, rounds=15)
+    parser = cli.parser(__doc__, rounds=15)
     parser.add_argument("others", type=Path, nargs="+", metavar="CLONE")
     options = parser.parse_args()
     cases = {str(path): (path.resolve(), "standard") for path in options.others}
@@ -47,9 +47,9 @@ def main():
     first, rows = next(iter(times.values()))[1:], []
     for name, (_warming, *rounds) in times.items():
         ratio = statistics.median(own / other for own, other in zip(rounds, first, strict=True))
-        rows.append([name, _command.spread(rounds, 2), f"{ratio:.2f}×"])
-    _command.print_table(["SQLite", "CPU a write, ms", "Against the first"], rows)
-    _command.print_method(f"""
+        rows.append([name, cli.spread(rounds, 2), f"{ratio:.2f}×"])
+    cli.print_table(["SQLite", "CPU a write, ms", "Against the first"], rows)
+    cli.print_method(f"""
         each version has a process and a new database. A round posts a one-line receipt and a
         one-line issue for each of {ITEMS} items, through Django's whole stack with no network.
         They take turns; figures are medians of {options.rounds} rounds after one to warm up.

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 
-from tests.benchmarks._command import postgres
+from tests.benchmarks.support.cli import postgres
 from tests.servers import ROOT, Product
 
 USER = "benchmark"
@@ -60,7 +60,7 @@ def catalogue(keep, size, server=None, generator="catalogue"):
     product = Product(home, env=env)
     product.run("migrate")
     if not current:
-        code = f"from tests.benchmarks._{generator} import build; build({size})"
+        code = f"from tests.benchmarks.support.{generator} import build; build({size})"
         command = [*product.program, "shell", "--no-imports", "-c", code]
         subprocess.run(command, env=product.env, check=True)
         product.user(USER, "Manager")
@@ -92,5 +92,5 @@ def _database_name(keep, label):
 
 def _recipe(generator):
     migrations = sorted(ROOT.glob("inventory/migrations/0*.py"))
-    sources = [ROOT / f"tests/benchmarks/_{generator}.py", *migrations]
+    sources = [ROOT / f"tests/benchmarks/support/{generator}.py", *migrations]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

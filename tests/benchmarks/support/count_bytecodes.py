@@ -14,9 +14,9 @@ from django.contrib.auth.models import User
 
 from mcp_endpoint.audit.buffer import buffer
 from mcp_endpoint.oauth.tokens import issue_token
-from tests.benchmarks._catalogue import queries
-from tests.benchmarks._kept import USER
-from tests.benchmarks._load import PROTOCOL
+from tests.benchmarks.support.catalogue import queries
+from tests.benchmarks.support.kept import USER
+from tests.benchmarks.support.load import PROTOCOL
 
 
 def search(audience, token, query):
@@ -35,9 +35,8 @@ def search(audience, token, query):
         "wsgi.url_scheme": "http",
         "wsgi.input": io.BytesIO(body),
     }
-    response = application(environ, lambda status, headers: None)
-    assert b'"results"' in response.content, response.content
-    response.close()
+    [content] = application(environ, lambda status, headers: None)
+    assert b'"results"' in content, content
 
 
 def count(work, parts):

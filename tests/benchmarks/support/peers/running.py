@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 from config.serving.processes import WSGI_THREADS
-from tests.benchmarks import _kept
+from tests.benchmarks.support import kept
 from tests.servers import ROOT, free_port, wait_for
 
 # For each package: its version, the module that mounts it, and the SDK that it needs.
@@ -34,7 +34,7 @@ def serving(name, keep, product, *, asgi):
     """Yields the port and the process id of the peer, which uses the product's database."""
     release, module, sdk = PEERS[name]
     common = [f"{package}=={version(package)}" for package in _AT_OUR_VERSIONS]
-    python = _kept.environment(keep, name, [f"{name}=={release}", *sdk, *common])
+    python = kept.environment(keep, name, [f"{name}=={release}", *sdk, *common])
     port = free_port()
     command = [python, "-m", "granian", f"--port={port}", "--no-ws", "--log-level=error"]
     command += ["--workers-kill-timeout=5", "--factory"]

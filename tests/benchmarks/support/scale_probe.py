@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import django
 
-from tests.benchmarks._kept import USER
+from tests.benchmarks.support.kept import USER
 
 SEARCH = "Search"
 MEASURES = (
@@ -52,7 +52,7 @@ def open_catalogue(environment, size):
     from inventory.models import Location
     from inventory.tasks import warm_summary
     from mcp_endpoint.oauth.tokens import issue_token
-    from tests.benchmarks import _catalogue as catalogue
+    from tests.benchmarks.support import catalogue
 
     def api_client(user):
         bearer = f"Bearer {issue_token(user, audience='api', days=1)}"

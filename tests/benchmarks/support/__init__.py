@@ -1,0 +1,1 @@
+"""What the benchmarks share. The modules beside this package are the commands."""
