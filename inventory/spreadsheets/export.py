@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import difflib
 import io
 import re
 from collections import defaultdict
@@ -22,6 +21,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from inventory import summary
 from inventory.access import Scope, scope_of
 from inventory.ledger.storage.locks import lock_all
 from inventory.models import (
@@ -34,6 +34,7 @@ from inventory.models import (
     format_quantity,
     lookup_key,
 )
+from inventory.reports.hints import near_names
 from inventory.spreadsheets.cells.numbers import AMBIGUOUS_NUMBER
 from inventory.spreadsheets.cells.packs import join_packs
 from inventory.spreadsheets.cells.text import escape_text, join_list, tidy
@@ -101,18 +102,14 @@ def write_table(
 
 def _spellings(category: str) -> list[str]:
     """The stored categories that differ from this one at most in case or width."""
-    key = lookup_key(category)
-    names = Item.objects.exclude(category="").values_list("category", flat=True).distinct()
-    keys = {name: lookup_key(name) for name in names.order_by("category")}
-    if found := [name for name in keys if keys[name] == key]:
+    names = summary.values_in_use("category")
+    if found := [name for name in names if lookup_key(name) == lookup_key(category)]:
         return found
-    close = difflib.get_close_matches(key, keys.values())
-    near = [name for name in keys if key in keys[name] or keys[name] in close]
-    if near:
+    if near := near_names(category, names):
         message = _("No item is in the category “%(category)s”. Near matches: %(names)s.")
     else:
         message = _("No item is in the category “%(category)s”. Categories include: %(names)s.")
-    listed = ", ".join(map(printable, (near or list(keys))[:10])) or "-"
+    listed = ", ".join(map(printable, near or names[:10])) or "-"
     raise Refused(Problem(message % {"category": printable(category), "names": listed}))
 
 
