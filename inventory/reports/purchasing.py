@@ -141,8 +141,9 @@ def _special_items(scope: Scope) -> Q:
     """The items that have an overdue delivery, a lead time, or a lot that has just expired."""
     overdue = _overdue(scope).values("item")
     with_lead_time = Item.objects.filter(lead_days__gt=0).values("pk")
-    ids = overdue.union(with_lead_time, all=True)
-    return Q(pk__in=ids) | Q(pk__in=outdated_items())
+    outdated = Item.objects.filter(pk__in=outdated_items()).values("pk")
+    # One list of ids. Given OR between two, PostgreSQL would test every item.
+    return Q(pk__in=overdue.union(with_lead_time, outdated, all=True))
 
 
 def _running_out(scope: Scope, candidates: QuerySet[Item]) -> QuerySet[Any]:
