@@ -35,8 +35,9 @@ def search(audience, token, query):
         "wsgi.url_scheme": "http",
         "wsgi.input": io.BytesIO(body),
     }
-    [content] = application(environ, lambda status, headers: None)
-    assert b'"results"' in content, content
+    response = application(environ, lambda status, headers: None)
+    assert b'"results"' in response.content, response.content
+    response.close()
 
 
 def count(work, parts):
