@@ -2,7 +2,8 @@ from datetime import date
 from typing import Any
 
 import django_filters as filters
-from django.db.models import Min, Q
+from django.db.models import DateField, DateTimeField, Q
+from django.db.models.functions import Cast
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.mixins import ListModelMixin
@@ -25,7 +26,10 @@ from inventory.models import Action, Change, Movement, Via, of_reference
 from inventory.reports.selection import end_of, start_of
 
 _RELATED = ("item", "location", "user", "hold", "change__undone_by")
-_UNDOS = Change.log.filter(undoes__gt=0)
+# The casts hide the indexes of times, so that SQLite starts from the few undos.
+_UNDOS = Change.log.filter(undoes__gt=0).alias(
+    booked=Cast("at", DateTimeField()), day=Cast("occurred_on", DateField())
+)
 
 
 class MovementSerializer(SparseSerializer):
@@ -91,15 +95,15 @@ class MovementFilters(filters.FilterSet):
         form = PeriodForm
 
     def from_day(self, movements: Any, name: str, day: date) -> Any:
-        undos = _UNDOS.filter(at__gte=start_of(day), occurred_on__lt=day)
-        earliest = undos.aggregate(day=Min("occurred_on"))["day"]
+        undos = _UNDOS.filter(booked__gte=start_of(day), day__lt=day)
+        earliest = undos.order_by("day").values_list("occurred_on", flat=True).first()
         # The outer bound keeps the query on the index of days.
         movements = movements.filter(occurred_on__gte=earliest or day)
         wanted = Q(occurred_on__gte=day) | Q(change__in=undos)
         return movements.filter(wanted) if earliest else movements
 
     def up_to_day(self, movements: Any, name: str, day: date) -> Any:
-        undos = _UNDOS.filter(at__gte=end_of(day), occurred_on__lte=day)
+        undos = _UNDOS.filter(booked__gte=end_of(day), day__lte=day)
         return movements.filter(occurred_on__lte=day).exclude(change__in=undos)
 
 

@@ -29,14 +29,12 @@ _LATEST_CHECKPOINTS = """
             SELECT id FROM inventory_checkpoint
             WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
         ) FROM inventory_item AS item WHERE item.id IN ({ids}))"""
-# Each item's last checkpoint on or before a day, and all of its later ones.
-_CHECKPOINTS_FROM = """
-    SELECT stored.item_id, stored.day, CAST(stored.state AS text) FROM inventory_item AS item
-    JOIN inventory_checkpoint AS stored ON stored.item_id = item.id AND stored.method = %s
-    WHERE stored.day >= COALESCE((
-        SELECT day FROM inventory_checkpoint
-        WHERE item_id = item.id AND method = %s AND day <= %s ORDER BY day DESC LIMIT 1
-    ), %s) AND item.id IN ({ids}) ORDER BY stored.day"""
+# Each item's last checkpoint on or before a day, and all of its later ones. As a single join,
+# PostgreSQL would read every checkpoint that the items ever had.
+_CHECKPOINTS_FROM = f"""
+    {_LATEST_CHECKPOINTS} UNION ALL
+    SELECT id, item_id, day, CAST(state AS text) FROM inventory_checkpoint
+    WHERE method = %s AND day > %s AND item_id IN ({{ids}}) ORDER BY day"""
 
 
 class MonthEnd(NamedTuple):
@@ -128,8 +126,8 @@ def snapshots(item_ids: list[int], days: list[date]) -> Iterator[Snapshot]:
     Only what follows an item's last checkpoint is replayed.
     """
     method, first, last = periods.method(), days[0], days[-1]
-    rows = select_in(_CHECKPOINTS_FROM, item_ids, method, method, first, first)
-    stored = deque(row for row in rows if row[1] <= last)
+    rows = select_in(_CHECKPOINTS_FROM, item_ids, method, first)
+    stored = deque(row[1:] for row in rows if row[2] <= last)
     books = Books(item_ids, last, last)
     starts = dict.fromkeys(item_ids, date.min)
     if any(books.starts[pk] != day for pk, day in (starts | {r[0]: r[1] for r in stored}).items()):

@@ -11,9 +11,13 @@ from inventory.chunks import chunks
 
 
 def select_in(sql: str, ids: Sequence[int], *params: Any) -> list[Any]:
-    """The rows of a query in which `{ids}` stands for a list, after any other parameters."""
+    """The rows of a query in which `{ids}` stands for a list, after any other parameters.
+
+    The parts of a union may each have it, and then take the same parameters.
+    """
+    values = [*params, *ids] * sql.count("{ids}")
     with connection.cursor() as cursor:
-        cursor.execute(sql.format(ids=", ".join(["%s"] * len(ids))), [*params, *ids])
+        cursor.execute(sql.format(ids=", ".join(["%s"] * len(ids))), values)
         return cursor.fetchall()
 
 
