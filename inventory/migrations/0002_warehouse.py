@@ -213,7 +213,7 @@ class Migration(migrations.Migration):
             name="has_stock",
             field=models.GeneratedField(
                 db_persist=True,
-                expression=models.Q(("on_hand__gt", 0)),
+                expression=models.Q(("on_hand__gt", 0)),  # type: ignore[arg-type]
                 output_field=models.BooleanField(),
             ),
         ),
@@ -222,7 +222,7 @@ class Migration(migrations.Migration):
             name="none_available",
             field=models.GeneratedField(
                 db_persist=True,
-                expression=models.Q(("sellable__lte", models.F("reserved"))),
+                expression=models.Q(("sellable__lte", models.F("reserved"))),  # type: ignore[arg-type]
                 output_field=models.BooleanField(),
             ),
         ),
