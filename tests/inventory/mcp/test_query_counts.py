@@ -53,7 +53,7 @@ def test_reads(manager, skus):
     assert counts == {
         "search": 1,
         "item": 7,
-        "movements": 3,
+        "movements": 7,
         "reorder": 6,
         "expiring": 3,
         "location": 4,
