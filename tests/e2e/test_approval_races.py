@@ -137,6 +137,7 @@ def test_a_kill_during_approval_applies_it_wholly_or_not_at_all(warehouse, point
     assert (is_waiting, len(booked)) == ((True, 0) if point == "before the commit" else (False, 1))
     assert "and applied" in second.press("approve").text
     warehouse.check_books(reference, {reference: repeat().data["change_id"]})
+    wait_for(warehouse.servers[0].health, "the killed server to answer again")
 
 
 def test_stdio_waits_like_any_host_and_hears_the_outcome(warehouse):
