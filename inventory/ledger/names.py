@@ -30,13 +30,16 @@ class ItemNames:
 
     def _look_up(self, keys: list[str]) -> None:
         found = self._found
-        for item in Item.objects.filter(sku_key__in=keys):
+        for item in Item.objects.filter(sku_key__in=keys).order_by():
             found[item.sku_key][item.pk] = item
-        keys = [key for key in keys if key not in found]
+        # The ORM would send no query for an empty list, but it would still compile one.
+        if not (keys := [key for key in keys if key not in found]):
+            return
         for barcode in Barcode.objects.filter(key__in=keys).select_related("item").order_by():
             found[barcode.key][barcode.item_id] = barcode.item
-        keys = [key for key in keys if key not in found]
-        for item in Item.objects.filter(name_key__in=keys):
+        if not (keys := [key for key in keys if key not in found]):
+            return
+        for item in Item.objects.filter(name_key__in=keys).order_by():
             found[item.name_key][item.pk] = item
         for alias in Alias.objects.filter(key__in=keys).select_related("item").order_by():
             found[alias.key][alias.item_id] = alias.item

@@ -79,9 +79,9 @@ class StockUnitOfWork:
                 Balance.objects.filter(item__in=part).select_related("location").order_by("pk")
             ):
                 balances[row.item_id].append(row)
-        open_holds = Hold.objects.filter(status=Hold.Status.OPEN).select_related("location")
         for part in chunks(pk for pk, item in self.items.items() if item.reserved or item.on_order):
-            for hold in open_holds.filter(item__in=part).order_by("pk"):
+            open_holds = Hold.objects.filter(status=Hold.Status.OPEN, item__in=part)
+            for hold in open_holds.select_related("location").order_by("pk"):
                 holds[hold.item_id].append(hold)
         self.stock = {
             pk: ItemStock(item, balances[pk], holds[pk], self.today)
