@@ -52,10 +52,13 @@ def services_available():
 
 
 def running_processes():
-    """{pid: (parent's pid, command line)}, without zombies."""
+    """{pid: (parent's pid, command line)}, without zombies.
+
+    A zombie whose other threads have not ended yet ("l") still holds its ports and locks.
+    """
     listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="])
     rows = (line.split(None, 3) for line in listing.decode(errors="replace").splitlines())
-    return {int(r[0]): (int(r[1]), r[-1]) for r in rows if not r[2].startswith("Z")}
+    return {int(r[0]): (int(r[1]), r[-1]) for r in rows if r[2][0] != "Z" or "l" in r[2]}
 
 
 class Product:
