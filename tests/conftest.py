@@ -45,6 +45,22 @@ def endpoint_options(settings):
     return change
 
 
+@pytest.fixture
+def large_ids(db):
+    """For tests that look for a figure in any text. Ask for it before making rows.
+
+    PostgreSQL's ids go on from earlier tests, so one could equal that figure.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT sequencename FROM pg_sequences WHERE sequencename ~ '^inventory_'"
+            )
+            # Unlike setval(), this is rolled back with the test.
+            for (name,) in cursor.fetchall():
+                cursor.execute(f'ALTER SEQUENCE "{name}" RESTART WITH 1000000')
+
+
 def _member(name, group):
     user = User.objects.create_user(name, password=f"{name}-password", is_staff=True)
     user.groups.add(Group.objects.get(name=group))

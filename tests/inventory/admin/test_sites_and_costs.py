@@ -34,7 +34,7 @@ COSTS = ["324", "337", "319", "1,710,612", "1710612", "15,312", "15312"]
 
 
 @pytest.fixture
-def shop(manager):
+def shop(large_ids, manager):
     open_wholesaler()
     host = ledger.Actor(manager, "mcp", "Desk assistant", "desk")
     ledger.apply([ledger.Line("receive", "TEA", 4300, "TK-1", lot="T3")], host, party="Ginza")

@@ -17,7 +17,7 @@ from inventory.models import Change, Hold, Location, UserSite
 from inventory.reports import KINDS
 from mcp_endpoint.testing import MCPClient, MCPRefusal
 from tests.inventory.api.conftest import columns, line, rest_client
-from tests.inventory.stockroom import SYSTEM, day, move, stock
+from tests.inventory.stockroom import SYSTEM, day, move, open_stockroom, stock
 from tests.inventory.wholesaler import open_wholesaler, order
 
 # Tokyo's names, and the totals that include its stock.
@@ -27,7 +27,8 @@ COSTS = r"\b(324|317|1000|1620|19440|89424)\b|(_cost|[\s\"_]value)\"?(: ?(-?\d|n
 
 
 @pytest.fixture(autouse=True)
-def wholesaler(stockroom):
+def stockroom(large_ids):
+    open_stockroom()
     open_wholesaler()
     ledger.save_item("TEA", {"reorder_point": 900, "unit_cost": 317}, actor=SYSTEM)
     ledger.save_item("TEA", {"unit_cost": 324}, actor=SYSTEM)
