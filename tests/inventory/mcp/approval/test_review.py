@@ -1,7 +1,5 @@
 """What the approval page shows of each tool, and to whom."""
 
-import re
-
 import pytest
 from django.contrib.auth.models import Permission
 
@@ -197,7 +195,7 @@ def test_an_approver_of_the_site_is_not_told_of_others_through_messages(host, bo
     page = Browser(boss).read(url)
 
     assert "456 → 400" in page and "may concern other sites" in page
-    assert "TOKYO" not in page and not re.search(r"(?<!\w)1,?177(?!\d)", page)
+    assert "TOKYO" not in page and "1177" not in page.replace(",", "")
     cost_url, _ = ask(host, "save_item", sku="RICE", unit_cost=1700)
     assert "1,233,000" not in Browser(boss).read(cost_url)
 
