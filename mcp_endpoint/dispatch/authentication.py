@@ -1,7 +1,7 @@
 """Hands the view its caller, who has already been authenticated at /mcp."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from typing import Any
 
 from django.http import HttpRequest, QueryDict
@@ -10,6 +10,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from mcp_endpoint.core.call import Caller
+from mcp_endpoint.dispatch import throttles
+from mcp_endpoint.dispatch.inner_request import ReachedDRF
 
 # Their authenticators do nothing but find the user.
 _KNOWN_PACKAGES = ("mcp_endpoint", "oauth2_provider", "rest_framework")
@@ -61,3 +63,33 @@ def _repeat_side_effects(caller: Caller, request: Request) -> None:
     for name, value in vars(outer).items():
         if name not in before and not name.startswith("_"):
             setattr(request, name, value)
+
+
+@cache
+def preauthenticated_view(view: Any, routed: Any, authenticator: type) -> Any:
+    """The view as it is routed, but with the caller already authenticated."""
+    initkwargs = {
+        **routed.initkwargs,
+        "authentication_classes": [preauthenticated(authenticator)],
+        "check_throttles": throttles.check_throttles,
+    }
+    actions = getattr(routed, "actions", None)
+    function = view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
+    if _layers(routed) <= _layers(function):
+        return function
+
+    # The URL configuration has decorated the view, as in `staff_member_required(View.as_view())`.
+    # Decorators cannot be moved to another function, so they run first, up to the view.
+    @wraps(routed)
+    def decorated(request: Any, **kwargs: Any) -> Any:
+        request.stop_before_drf = True
+        with suppress(ReachedDRF):
+            return routed(request, **kwargs)
+        request.stop_before_drf = False
+        return function(request, **kwargs)
+
+    return decorated
+
+
+def _layers(function: Any) -> int:
+    return 1 + _layers(function.__wrapped__) if hasattr(function, "__wrapped__") else 0

@@ -1,9 +1,8 @@
 """One method of one DRF view, run through the project's middleware and its real `dispatch()`."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache, partial, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -20,12 +19,12 @@ from rest_framework.versioning import URLPathVersioning
 from mcp_endpoint.core.call import Call
 from mcp_endpoint.core.credentials import redact
 from mcp_endpoint.core.errors import CallError, from_response, logger
-from mcp_endpoint.dispatch import middleware, throttles
+from mcp_endpoint.dispatch import middleware
 from mcp_endpoint.dispatch.arguments import refuse_redacted, validate_arguments
-from mcp_endpoint.dispatch.authentication import preauthenticated
+from mcp_endpoint.dispatch.authentication import preauthenticated, preauthenticated_view
 from mcp_endpoint.dispatch.bodies import as_text, describe_files, encode_body, has_files
 from mcp_endpoint.dispatch.database import guarding_commit_hooks, run_as_read
-from mcp_endpoint.dispatch.inner_request import InnerRequest, ReachedDRF
+from mcp_endpoint.dispatch.inner_request import InnerRequest
 from mcp_endpoint.dispatch.query import WatchedQuery, encode_query, undeclared
 from mcp_endpoint.dispatch.replies import Reply, as_message, read_reply
 from mcp_endpoint.schema.routes import (
@@ -224,7 +223,7 @@ class Operation:
 
     def _dispatch(self, view: type, call: Call, arguments: dict[str, Any]) -> Reply:
         request, kwargs = self._request(call, arguments)
-        function = _view_function(view, self.route.callback, call.caller.authenticator)
+        function = preauthenticated_view(view, self.route.callback, call.caller.authenticator)
         watched = None
         if undeclared(self.signature, arguments):
             request.GET = watched = WatchedQuery(request.META["QUERY_STRING"])  # type: ignore[assignment]
@@ -315,36 +314,6 @@ def _label(target: Any) -> str:
 def _answered_by_middleware(reply: Reply) -> CallError:
     said = from_response(200, as_message(reply.data, reply.response)).message
     return CallError(f"The application answered in the view's place, and changed nothing: {said}")
-
-
-@cache
-def _view_function(view: Any, routed: Any, authenticator: type) -> Any:
-    """The view as it is routed, but with the caller already authenticated."""
-    initkwargs = {
-        **routed.initkwargs,
-        "authentication_classes": [preauthenticated(authenticator)],
-        "check_throttles": throttles.check_throttles,
-    }
-    actions = getattr(routed, "actions", None)
-    function = view.as_view(dict(actions), **initkwargs) if actions else view.as_view(**initkwargs)
-    if _layers(routed) <= _layers(function):
-        return function
-
-    # The URL configuration has decorated the view, as in `staff_member_required(View.as_view())`.
-    # Decorators cannot be moved to another function, so they run first, up to the view.
-    @wraps(routed)
-    def decorated(request: Any, **kwargs: Any) -> Any:
-        request.stop_before_drf = True
-        with suppress(ReachedDRF):
-            return routed(request, **kwargs)
-        request.stop_before_drf = False
-        return function(request, **kwargs)
-
-    return decorated
-
-
-def _layers(function: Any) -> int:
-    return 1 + _layers(function.__wrapped__) if hasattr(function, "__wrapped__") else 0
 
 
 @lru_cache(maxsize=256)
